@@ -1,0 +1,120 @@
+/* Each container is held against a plain array that does the same job slowly. */
+#include "support/test.h"
+
+#include "base/cursor.h"
+#include "base/hash.h"
+#include "base/interner.h"
+#include "base/ranges.h"
+#include "base/text.h"
+
+#include <stdio.h>
+
+TEST(map_agrees_with_an_array)
+{
+    enum { KEYS = 300 };
+    uint64_t expected[KEYS] = {0};
+    CLEANUP(map_deinit) struct map map = {0};
+    struct dice dice = {1};
+    for (int step = 0; step < 20000; step++) {
+        uint64_t key = dice_below(&dice, KEYS);
+        if (dice_below(&dice, 3)) {
+            map_slot(&map, key)->id = expected[key] = step + 1;
+        } else {
+            map_remove(&map, key);
+            expected[key] = 0;
+        }
+        key = dice_below(&dice, KEYS);
+        assert_int_equal(map_get(&map, key).id, expected[key]);
+    }
+    for (struct map_entry *entry = NULL; (entry = map_next(&map, entry));)
+        expected[entry->key] -= entry->value.id;
+    array_each (left, expected)
+        assert_int_equal(*left, 0);
+}
+
+TEST(interner_numbers_keys_by_arrival)
+{
+    CLEANUP(interner_deinit) struct interner interner = {0};
+    for (int round = 0; round < 2; round++) {
+        for (uint32_t n = 0; n < 5000; n++) {
+            char key[16];
+            assert_int_equal(interner_add(&interner, key, sprintf(key, "%u", n)), n);
+        }
+    }
+    assert_ptr_equal(interner_string(&interner, "42"), interner.keys.items[42].bytes);
+    assert_string_equal(interner_string(&interner, ""), "");
+}
+
+static bool beats(struct range a, struct range b)
+{
+    return (COMPARE(a.start, b.start) ?: COMPARE(b.end, a.end) ?: COMPARE(a.id, b.id)) > 0;
+}
+
+TEST(ranges_give_the_innermost)
+{
+    struct dice dice = {2};
+    for (int round = 0; round < 300; round++) {
+        struct range added[12];
+        CLEANUP(vector_deinit) range_table table = {0};
+        array_each (range, added) {
+            link_addr start = dice_below(&dice, 50);
+            *range = (struct range){start, start + dice_below(&dice, 20), range - added + 1};
+            ranges_add(&table, range->start, range->end, range->id);
+        }
+        ranges_seal(&table);
+        for (link_addr at = 0; at < 72; at++) {
+            struct range best = {0};
+            array_each (range, added)
+                if (range->start <= at && at < range->end && (!best.id || beats(*range, best)))
+                    best = *range;
+            const struct range *found = ranges_find(&table, at);
+            assert_int_equal(found ? found->id : 0, best.id);
+        }
+    }
+}
+
+TEST(cursor_reads_the_examples_of_the_dwarf_standard)
+{
+    const uint8_t bytes[] = {0xb9, 0x64, 0xff, 0x7e, 0xfe, 0xff, 'h', 'i', 0};
+    struct cursor cursor = cursor_over((struct bytes){bytes, sizeof bytes});
+    assert_int_equal(cursor_uleb(&cursor), 12857);
+    assert_int_equal(cursor_sleb(&cursor), -129);
+    assert_int_equal(cursor_signed(&cursor, 2), -2);
+    assert_string_equal(cursor_string(&cursor), "hi");
+    assert_false(cursor.failed);
+}
+
+TEST(cursor_fails_for_good_at_the_end)
+{
+    const uint8_t bytes[] = {'a', 0x80};
+    struct cursor cursor = cursor_over((struct bytes){bytes, sizeof bytes});
+    assert_string_equal(cursor_string(&cursor), "");
+    assert_int_equal(cursor_unsigned(&cursor, 1), 0);
+    assert_true(cursor.failed);
+}
+
+TEST(text_prints_hex_as_printf_does)
+{
+    struct dice dice = {3};
+    for (int round = 0; round < 500; round++) {
+        uint64_t value = dice_next(&dice) >> dice_below(&dice, 64);
+        int digits = 1 + (int)dice_below(&dice, 16);
+        CLEANUP(text_deinit) struct text ours = {0}, theirs = {0};
+        text_add_hex(&ours, value, digits);
+        text_add_format(&theirs, "%0*lx", digits, value);
+        assert_string_equal(text_string(&ours), text_string(&theirs));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(map_agrees_with_an_array),
+        cmocka_unit_test(interner_numbers_keys_by_arrival),
+        cmocka_unit_test(ranges_give_the_innermost),
+        cmocka_unit_test(cursor_reads_the_examples_of_the_dwarf_standard),
+        cmocka_unit_test(cursor_fails_for_good_at_the_end),
+        cmocka_unit_test(text_prints_hex_as_printf_does),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
