@@ -43,7 +43,7 @@
 #define vector_pop(vector) ((vector)->items[--(vector)->count])
 
 #define vector_each(item, vector)                                                                  \
-    for (typeof((vector)->items) item = (vector)->items;                                           \
+    for (typeof(*(vector)->items) *item = (vector)->items;                                         \
          item && item < (vector)->items + (vector)->count; item++)
 
 #define vector_sort(vector, compare)                                                               \
