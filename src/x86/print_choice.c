@@ -14,15 +14,21 @@ static void append_register(struct printer *printer, ZydisRegister name)
         (ZydisDecodedOperand){.type = ZYDIS_OPERAND_TYPE_REGISTER, .reg.value = name};
 }
 
-static void resize_register(ZydisDecodedOperand *operand, unsigned bits)
+static void resize(ZydisDecodedOperand *operand, unsigned bits)
 {
+    operand->size = bits;
     if (!operand_is_register(operand, ZYDIS_REGISTER_AX, ZYDIS_REGISTER_R15))
         return;
     ZydisRegister first = bits == 64   ? ZYDIS_REGISTER_RAX
                           : bits == 32 ? ZYDIS_REGISTER_EAX
                                        : ZYDIS_REGISTER_AX;
     operand->reg.value = first + ZydisRegisterGetId(operand->reg.value);
-    operand->size = bits;
+}
+
+static void resize_register(ZydisDecodedOperand *operand, unsigned bits)
+{
+    if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER)
+        resize(operand, bits);
 }
 
 /* The top of the stack is shown only by arithmetic between two registers. */
@@ -58,6 +64,8 @@ static void choose_nop_operands(struct printer *printer)
 {
     ZydisDecodedInstruction *instruction = &printer->instruction;
     if (printer_has(printer, ZYDIS_ATTRIB_HAS_MODRM)) {
+        if (printer->operands[0].encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
+            drop(printer, 0);
         printer->count = 1;
     } else if (printer_has(printer, ZYDIS_ATTRIB_HAS_OPERANDSIZE)) {
         /* The two-byte nop goes by the exchange that it encodes. */
@@ -66,6 +74,18 @@ static void choose_nop_operands(struct printer *printer)
             append_register(printer,
                             instruction->raw.rex.W ? ZYDIS_REGISTER_RAX : ZYDIS_REGISTER_AX);
     }
+}
+
+/* Zydis sizes branches as Intel's processors do, and objdump as AMD's do. */
+static void choose_branch_size(struct printer *printer)
+{
+    ZydisDecodedInstruction *instruction = &printer->instruction;
+    if (instruction->raw.imm[0].is_relative ||
+        instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+        !printer_has_prefix(printer, PREFIX_OPERAND_SIZE) || printer_is_wide(printer))
+        return;
+    instruction->operand_width = 16;
+    resize(&printer->operands[0], 16);
 }
 
 static void choose_by_mnemonic(struct printer *printer)
@@ -105,6 +125,49 @@ static void choose_by_mnemonic(struct printer *printer)
             append_register(printer, ZYDIS_REGISTER_EAX);
         }
         break;
+    case ZYDIS_MNEMONIC_CALL:
+    case ZYDIS_MNEMONIC_JMP:
+    case ZYDIS_MNEMONIC_RET:
+        choose_branch_size(printer);
+        break;
+    case ZYDIS_MNEMONIC_MOVMSKPD:
+    case ZYDIS_MNEMONIC_MOVMSKPS:
+    case ZYDIS_MNEMONIC_PMOVMSKB:
+    case ZYDIS_MNEMONIC_TPAUSE:
+    case ZYDIS_MNEMONIC_UMWAIT:
+    case ZYDIS_MNEMONIC_VMOVMSKPD:
+    case ZYDIS_MNEMONIC_VMOVMSKPS:
+    case ZYDIS_MNEMONIC_VPMOVMSKB:
+        resize(&operands[0], printer_is_wide(printer) ? 64 : 32);
+        break;
+    case ZYDIS_MNEMONIC_MOVSXD:
+        resize(&operands[1], 32);
+        break;
+    case ZYDIS_MNEMONIC_SENDUIPI:
+        resize(&operands[0], 64);
+        break;
+    case ZYDIS_MNEMONIC_UD0:
+    case ZYDIS_MNEMONIC_UD1:
+        resize(&operands[0], instruction->operand_width);
+        resize(&operands[1], instruction->operand_width);
+        break;
+    case ZYDIS_MNEMONIC_CLZERO:
+    case ZYDIS_MNEMONIC_INVLPGA:
+    case ZYDIS_MNEMONIC_INVLPGB:
+    case ZYDIS_MNEMONIC_PSMASH:
+    case ZYDIS_MNEMONIC_PVALIDATE:
+    case ZYDIS_MNEMONIC_RMPADJUST:
+    case ZYDIS_MNEMONIC_RMPUPDATE:
+    case ZYDIS_MNEMONIC_SKINIT:
+    case ZYDIS_MNEMONIC_VMLOAD:
+    case ZYDIS_MNEMONIC_VMRUN:
+    case ZYDIS_MNEMONIC_VMSAVE:
+        printer->count = 0;
+        break;
+    case ZYDIS_MNEMONIC_LAR:
+    case ZYDIS_MNEMONIC_LSL:
+        resize_register(&operands[1], instruction->operand_width);
+        break;
     case ZYDIS_MNEMONIC_MOV:
         /* mov %eax,%ds reads only %ax, but is named after its operand size. */
         if (operand_is_register(&operands[0], ZYDIS_REGISTER_ES, ZYDIS_REGISTER_GS))
@@ -115,10 +178,28 @@ static void choose_by_mnemonic(struct printer *printer)
     }
 }
 
+/* Zydis 4.0.0 reads 0x10(,%eax,2) as 0x0(%r13d,%eax,2) if the B bit, which is ignored, is set. */
+static void repair_missing_base(struct printer *printer)
+{
+    enum { NO_BASE = 5 };
+    const ZydisDecodedInstructionRaw *raw = &printer->instruction.raw;
+    if (!printer_has(printer, ZYDIS_ATTRIB_HAS_SIB) || raw->modrm.mod || raw->sib.base != NO_BASE)
+        return;
+    for (unsigned i = 0; i < printer->count; i++) {
+        ZydisDecodedOperand *operand = &printer->operands[i];
+        if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY) {
+            operand->mem.base = ZYDIS_REGISTER_NONE;
+            operand->mem.disp.value = raw->disp.value;
+        }
+    }
+}
+
 void printer_choose_operands(struct printer *printer)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;
     printer->count = printer_is_string_operation(printer) ? 2 : instruction->operand_count_visible;
+
+    repair_missing_base(printer);
 
     /* A mask is printed as part of the destination. */
     if (printer->count > 1 && printer->operands[1].encoding == ZYDIS_OPERAND_ENCODING_MASK)

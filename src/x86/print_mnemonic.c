@@ -12,6 +12,7 @@ enum ending {
     FLOAT_SIZE,    /* flds, fldl, fldt */
     INTEGER_SIZE,  /* filds, fildl, fildll */
     VECTOR_LENGTH, /* vcvtpd2psx */
+    STATE_SIZE,    /* fnsaves, and fnsavew in Intel syntax: the 16-bit layout of x87 state */
     WIDE,          /* pcmpestriq, in both syntaxes: marks the W bit */
     /* In both syntaxes, these name their immediate just after the stem: cmp-lt-ps. */
     FLOAT_PREDICATE,
@@ -61,9 +62,18 @@ static const struct spelling spellings[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
     NAMED(PUSHF, "pushfw"), NAMED(PUSHFQ, "pushf"), NAMED(POPF, "popfw"), NAMED(POPFQ, "popf"),
     NAMED(IRET, "iretw"), NAMED(IRETD, "iret"),
 
+    NAMED(FENI8087_NOP, "fneni(8087 only)"), NAMED(FDISI8087_NOP, "fndisi(8087 only)"),
+    NAMED(FSETPM287_NOP, "fnsetpm(287 only)"), NAMED(PFCPIT1, "pfrcpit1"), NAMED(PFSQRT, "pfrsqrt"),
+    NAMED(XCRYPT_CBC, "xcrypt-cbc"), NAMED(XCRYPT_CFB, "xcrypt-cfb"),
+    NAMED(XCRYPT_CTR, "xcrypt-ctr"), NAMED(XCRYPT_ECB, "xcrypt-ecb"),
+    NAMED(XCRYPT_OFB, "xcrypt-ofb"), NAMED(XSTORE, "xstore-rng"),
+
     ENDS(FADD, FLOAT_SIZE), ENDS(FCOM, FLOAT_SIZE), ENDS(FCOMP, FLOAT_SIZE), ENDS(FDIV, FLOAT_SIZE),
     ENDS(FDIVR, FLOAT_SIZE), ENDS(FLD, FLOAT_SIZE), ENDS(FMUL, FLOAT_SIZE), ENDS(FST, FLOAT_SIZE),
     ENDS(FSTP, FLOAT_SIZE), ENDS(FSUB, FLOAT_SIZE), ENDS(FSUBR, FLOAT_SIZE),
+
+    ENDS(FLDENV, STATE_SIZE), ENDS(FNSAVE, STATE_SIZE), ENDS(FNSTENV, STATE_SIZE),
+    ENDS(FRSTOR, STATE_SIZE),
 
     ENDS(FIADD, INTEGER_SIZE), ENDS(FICOM, INTEGER_SIZE), ENDS(FICOMP, INTEGER_SIZE),
     ENDS(FIDIV, INTEGER_SIZE), ENDS(FIDIVR, INTEGER_SIZE), ENDS(FILD, INTEGER_SIZE),
@@ -187,9 +197,11 @@ static void add_ending(const struct printer *printer, enum ending ending)
     const ZydisDecodedOperand *memory = printer_memory(printer);
     if (ending == STACK_SIZE) {
         text_add(printer->out, stack_suffix(printer));
+    } else if (ending == STATE_SIZE) {
+        if (printer->instruction.operand_width == 16)
+            text_add_char(printer->out, printer->att ? 's' : 'w');
     } else if (ending == WIDE) {
-        const ZydisDecodedInstructionRaw *raw = &printer->instruction.raw;
-        if (printer_has(printer, ZYDIS_ATTRIB_HAS_VEX) ? raw->vex.W : raw->rex.W)
+        if (printer_is_wide(printer))
             text_add_char(printer->out, 'q');
     } else if (printer->att && ending == BOTH_SIZES) {
         text_add(printer->out, size_letter(printer->operands[1].size));
@@ -226,12 +238,19 @@ static const char *name_by_form(const struct printer *printer)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;
     bool far = instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR, att = printer->att;
+    bool narrow = instruction->address_width == 32;
     switch (instruction->mnemonic) {
     case ZYDIS_MNEMONIC_MOV:
         return instruction->raw.imm[0].size == 64 || instruction->raw.disp.size == 64 ? "movabs"
                                                                                       : NULL;
     case ZYDIS_MNEMONIC_MOVSXD:
         return att && instruction->operand_width == 64 ? "movslq" : NULL;
+    case ZYDIS_MNEMONIC_LOOP:
+        return att && narrow ? "loopl" : NULL;
+    case ZYDIS_MNEMONIC_LOOPE:
+        return att && narrow ? "loopel" : NULL;
+    case ZYDIS_MNEMONIC_LOOPNE:
+        return att && narrow ? "loopnel" : NULL;
     case ZYDIS_MNEMONIC_CALL:
         return far && att ? "lcall" : NULL;
     case ZYDIS_MNEMONIC_JMP:
@@ -297,8 +316,6 @@ void printer_add_mnemonic(const struct printer *printer)
         text_add(printer->out, name);
         add_ending(printer, ending);
     }
-    if (printer->att && printer_has(printer, ZYDIS_ATTRIB_HAS_BRANCH_TAKEN))
-        text_add(printer->out, ",pt");
-    else if (printer->att && printer_has(printer, ZYDIS_ATTRIB_HAS_BRANCH_NOT_TAKEN))
-        text_add(printer->out, ",pn");
+    if (printer_shows_hint(printer))
+        text_add(printer->out, printer_has_prefix(printer, PREFIX_DS) ? ",pt" : ",pn");
 }

@@ -24,13 +24,6 @@ static void add_register_name(const struct printer *printer, const char *name)
     text_add(printer->out, name);
 }
 
-static bool is_port(const struct printer *printer, const ZydisDecodedOperand *operand)
-{
-    ZydisInstructionCategory category = printer->instruction.meta.category;
-    return operand->reg.value == ZYDIS_REGISTER_DX &&
-           (category == ZYDIS_CATEGORY_IO || category == ZYDIS_CATEGORY_IOSTRINGOP);
-}
-
 static void add_register(const struct printer *printer, const ZydisDecodedOperand *operand)
 {
     struct text *out = printer->out;
@@ -43,7 +36,7 @@ static void add_register(const struct printer *printer, const ZydisDecodedOperan
                operand_is_register(operand, ZYDIS_REGISTER_DR0, ZYDIS_REGISTER_DR15)) {
         text_add(out, "%db");
         text_add(out, ZydisRegisterGetString(name) + strlen("dr"));
-    } else if (printer->att && is_port(printer, operand)) {
+    } else if (printer->att && name == ZYDIS_REGISTER_DX && printer_uses_port(printer)) {
         text_add(out, "(%dx)");
     } else {
         add_register_name(printer, ZydisRegisterGetString(name));
@@ -80,7 +73,6 @@ static void add_immediate(const struct printer *printer, const ZydisDecodedOpera
 
 ZydisRegister printer_segment(const struct printer *printer, const ZydisDecodedOperand *memory)
 {
-    enum { PREFIX_FS = 0x64, PREFIX_GS = 0x65 };
     bool implied = memory->visibility == ZYDIS_OPERAND_VISIBILITY_HIDDEN;
     if (implied &&
         (memory->mem.base == ZYDIS_REGISTER_RDI || memory->mem.base == ZYDIS_REGISTER_EDI))
@@ -202,13 +194,9 @@ static void add_intel_address(const struct printer *printer, const struct addres
     text_add_char(out, ']');
 }
 
-static const char *intel_size_name(const struct printer *printer, const ZydisDecodedOperand *memory)
+static const char *size_name(unsigned bits)
 {
-    if (printer->instruction.mnemonic == ZYDIS_MNEMONIC_CMPXCHG16B)
-        return "OWORD";
-    if (memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN || printer_has_bare_address(printer))
-        return NULL;
-    switch (memory->size) {
+    switch (bits) {
     case 8:
         return "BYTE";
     case 16:
@@ -230,6 +218,49 @@ static const char *intel_size_name(const struct printer *printer, const ZydisDec
     default:
         return NULL;
     }
+}
+
+static const char *intel_size_name(const struct printer *printer, const ZydisDecodedOperand *memory)
+{
+    const ZydisDecodedInstruction *instruction = &printer->instruction;
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_CLFLUSH:
+    case ZYDIS_MNEMONIC_CLFLUSHOPT:
+    case ZYDIS_MNEMONIC_CLWB:
+        return "BYTE";
+    case ZYDIS_MNEMONIC_CMPXCHG16B:
+    case ZYDIS_MNEMONIC_INVEPT:
+    case ZYDIS_MNEMONIC_INVVPID:
+        return "OWORD";
+    case ZYDIS_MNEMONIC_BNDMOV:
+    case ZYDIS_MNEMONIC_ENQCMD:
+    case ZYDIS_MNEMONIC_ENQCMDS:
+    case ZYDIS_MNEMONIC_INVPCID:
+    case ZYDIS_MNEMONIC_LDDQU:
+    case ZYDIS_MNEMONIC_LDTILECFG:
+    case ZYDIS_MNEMONIC_LGDT:
+    case ZYDIS_MNEMONIC_LIDT:
+    case ZYDIS_MNEMONIC_MOVDIR64B:
+    case ZYDIS_MNEMONIC_SGDT:
+    case ZYDIS_MNEMONIC_SIDT:
+    case ZYDIS_MNEMONIC_STTILECFG:
+    case ZYDIS_MNEMONIC_VLDDQU:
+    case ZYDIS_MNEMONIC_WRSSD:
+    case ZYDIS_MNEMONIC_WRSSQ:
+    case ZYDIS_MNEMONIC_WRUSSD:
+    case ZYDIS_MNEMONIC_WRUSSQ:
+        return NULL;
+    default:
+        break;
+    }
+    ZydisInstructionCategory category = instruction->meta.category;
+    if (memory->mem.type == ZYDIS_MEMOP_TYPE_AGEN || printer_has_bare_address(printer) ||
+        category == ZYDIS_CATEGORY_KEYLOCKER || category == ZYDIS_CATEGORY_KEYLOCKER_WIDE)
+        return NULL;
+    /* Outside the x87, ten bytes are a far pointer under REX.W, which objdump ignores. */
+    if (memory->size == 80 && instruction->meta.isa_ext != ZYDIS_ISA_EXT_X87)
+        return "FWORD";
+    return size_name(memory->size);
 }
 
 static void add_memory(const struct printer *printer, const ZydisDecodedOperand *operand)

@@ -4,20 +4,6 @@
  */
 #include "x86/printer.h"
 
-enum prefix {
-    PREFIX_ES = 0x26,
-    PREFIX_CS = 0x2e,
-    PREFIX_SS = 0x36,
-    PREFIX_DS = 0x3e,
-    PREFIX_FS = 0x64,
-    PREFIX_GS = 0x65,
-    PREFIX_OPERAND_SIZE = 0x66,
-    PREFIX_ADDRESS_SIZE = 0x67,
-    PREFIX_LOCK = 0xf0,
-    PREFIX_REPNZ = 0xf2,
-    PREFIX_REPZ = 0xf3,
-};
-
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1, REX_BITS = 0xf };
 
 static const char *const segment_names[] = {
@@ -40,14 +26,30 @@ static bool is_last_of_kind(const struct printer *printer, unsigned index)
     return true;
 }
 
-/* Whether the instruction would read differently with another byte at `index`. */
-static bool depends_on_byte(const struct printer *printer, unsigned index, uint8_t replacement)
+/* Zydis also calls a prefix mandatory where it merely has a table entry of its own. */
+static bool is_part_of_opcode(const struct printer *printer, unsigned index)
+{
+    const ZydisDecodedInstruction *instruction = &printer->instruction;
+    if (printer_is_string_operation(printer) || instruction->mnemonic == ZYDIS_MNEMONIC_NOP ||
+        instruction->meta.category == ZYDIS_CATEGORY_PADLOCK)
+        return false;
+    return instruction->raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY;
+}
+
+/*
+ * Whether the instruction would read differently with `replacement` for each `prefix`. Asking the
+ * decoder saves a table of the instructions that heed each prefix.
+ */
+static bool differs_with(const struct printer *printer, uint8_t prefix, uint8_t replacement)
 {
     uint8_t code[ZYDIS_MAX_INSTRUCTION_LENGTH];
     memcpy(code, printer->code, printer->instruction.length);
-    code[index] = replacement;
+    for (unsigned i = 0; i < printer->instruction.raw.prefix_count; i++) {
+        if (code[i] == prefix)
+            code[i] = replacement;
+    }
 
-    struct printer other = {.att = printer->att};
+    struct printer other = {.code = code, .att = printer->att};
     if (ZYAN_FAILED(ZydisDecoderDecodeFull(x86_decoder(), code, printer->instruction.length,
                                            &other.instruction, other.operands)))
         return true;
@@ -61,6 +63,11 @@ static bool depends_on_byte(const struct printer *printer, unsigned index, uint8
             return true;
     }
     return false;
+}
+
+static bool differs_without(const struct printer *printer, enum prefix prefix)
+{
+    return differs_with(printer, prefix, PREFIX_CS); /* It does nothing in 64-bit code. */
 }
 
 /* Whether the operand size is 64 bits without REX.W. */
@@ -99,52 +106,60 @@ static bool is_plain_integer_operation(const struct printer *printer, unsigned b
 
 static bool shows_operand_size(const struct printer *printer, unsigned index)
 {
-    if (printer->instruction.raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY)
+    if (is_part_of_opcode(printer, index))
         return true;
     if (is_stack_or_branch(printer))
-        return printer->instruction.operand_width == 16;
-    return is_plain_integer_operation(printer, 16) || depends_on_byte(printer, index, PREFIX_CS);
+        return printer->instruction.operand_width == 16 &&
+               printer->instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_SHORT;
+    return is_plain_integer_operation(printer, 16) || differs_without(printer, PREFIX_OPERAND_SIZE);
 }
 
-static bool shows_address_size(const struct printer *printer, unsigned index)
+static bool shows_address_size(const struct printer *printer)
 {
+    enum { LOOPS = 0xe0 }; /* The first of four opcodes that count in rcx or ecx: loopl, jecxz. */
     if (printer_memory(printer))
-        return !printer_has_bare_address(printer);
-    return depends_on_byte(printer, index, PREFIX_CS);
+        return !printer_has_bare_address(printer) &&
+               printer->instruction.meta.category != ZYDIS_CATEGORY_MPX;
+    if (printer->att && printer->instruction.meta.category == ZYDIS_CATEGORY_COND_BR)
+        return printer->instruction.opcode_map == ZYDIS_OPCODE_MAP_DEFAULT &&
+               (printer->instruction.opcode & ~3) == LOOPS;
+    return differs_without(printer, PREFIX_ADDRESS_SIZE);
 }
 
 static bool shows_segment(const struct printer *printer)
 {
-    if (printer_has(printer, ZYDIS_ATTRIB_HAS_BRANCH_TAKEN | ZYDIS_ATTRIB_HAS_BRANCH_NOT_TAKEN))
-        return printer->att;
+
     for (unsigned i = 0; i < printer->count; i++) {
         const ZydisDecodedOperand *operand = &printer->operands[i];
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
             continue;
-        if (printer_segment(printer, operand) &&
-            printer_segment(printer, operand) != ZYDIS_REGISTER_ES)
+        ZydisRegister segment = printer_segment(printer, operand);
+        if (segment && segment != ZYDIS_REGISTER_ES)
             return true;
     }
     return false;
 }
 
-static bool shows_rex_w(const struct printer *printer, unsigned index)
+static bool shows_rex_w(const struct printer *printer, uint8_t rex)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;
     if (is_stack_or_branch(printer))
         return instruction->mnemonic == ZYDIS_MNEMONIC_RET &&
                instruction->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+    if (printer_uses_port(printer))
+        return false;
     return is_plain_integer_operation(printer, 64) ||
-           instruction->meta.category == ZYDIS_CATEGORY_SYSRET ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_SYSRET ||
+           instruction->mnemonic == ZYDIS_MNEMONIC_SYSEXIT ||
            instruction->mnemonic == ZYDIS_MNEMONIC_PCMPESTRI ||
            instruction->mnemonic == ZYDIS_MNEMONIC_PCMPESTRM ||
-           depends_on_byte(printer, index, printer->code[index] & ~REX_W);
+           differs_with(printer, rex, rex & ~REX_W);
 }
 
-/* Whether every bit of the REX prefix at `index` has an effect that shows. */
-static bool shows_rex(const struct printer *printer, unsigned index)
+/* Whether every bit of the REX prefix has an effect that shows. */
+static bool shows_rex(const struct printer *printer, uint8_t rex)
 {
-    unsigned bits = printer->code[index] & REX_BITS, used = 0;
+    unsigned bits = rex & REX_BITS, used = 0;
     bool needs_rex = false;
     for (unsigned i = 0; i < printer->count; i++) {
         const ZydisDecodedOperand *operand = &printer->operands[i];
@@ -163,7 +178,7 @@ static bool shows_rex(const struct printer *printer, unsigned index)
     }
     if (!bits)
         return needs_rex;
-    return !(bits & ~(used | REX_W)) && (!(bits & REX_W) || shows_rex_w(printer, index));
+    return !(bits & ~(used | REX_W)) && (!(bits & REX_W) || shows_rex_w(printer, rex));
 }
 
 static const char *rex_name(uint8_t prefix)
@@ -175,19 +190,24 @@ static const char *rex_name(uint8_t prefix)
     return names[prefix & REX_BITS];
 }
 
+static bool is_short_jump(const struct printer *printer)
+{
+    return printer->instruction.mnemonic == ZYDIS_MNEMONIC_JMP &&
+           printer->instruction.meta.branch_type == ZYDIS_BRANCH_TYPE_SHORT;
+}
+
 static const char *repeat_name(const struct printer *printer, unsigned index, bool last)
 {
     bool repz = printer->code[index] == PREFIX_REPZ;
     if (last) {
-        if (printer->instruction.raw.prefixes[index].type == ZYDIS_PREFIX_TYPE_MANDATORY &&
-            !printer_is_string_operation(printer))
+        if (is_part_of_opcode(printer, index))
             return "";
         if (printer_has(printer, ZYDIS_ATTRIB_HAS_XACQUIRE | ZYDIS_ATTRIB_HAS_XRELEASE))
             return repz ? "xrelease " : "xacquire ";
         if (repz && printer_is_string_operation(printer) &&
             printer_has(printer, ZYDIS_ATTRIB_ACCEPTS_REP))
             return "rep ";
-        if (!repz && printer_has(printer, ZYDIS_ATTRIB_ACCEPTS_BND))
+        if (!repz && (printer_has(printer, ZYDIS_ATTRIB_ACCEPTS_BND) || is_short_jump(printer)))
             return "bnd ";
     }
     return repz ? "repz " : "repnz ";
@@ -199,7 +219,7 @@ static const char *prefix_name(const struct printer *printer, unsigned index)
     uint8_t prefix = printer->code[index];
     if ((prefix & ~REX_BITS) == REX) {
         bool effective = index + 1 == printer->instruction.raw.prefix_count;
-        return effective && shows_rex(printer, index) ? "" : rex_name(prefix);
+        return effective && shows_rex(printer, prefix) ? "" : rex_name(prefix);
     }
     bool last = is_last_of_kind(printer, index);
     switch (prefix) {
@@ -211,11 +231,14 @@ static const char *prefix_name(const struct printer *printer, unsigned index)
     case PREFIX_OPERAND_SIZE:
         return last && shows_operand_size(printer, index) ? "" : "data16 ";
     case PREFIX_ADDRESS_SIZE:
-        return last && shows_address_size(printer, index) ? "" : "addr32 ";
+        return last && shows_address_size(printer) ? "" : "addr32 ";
     default:
-        if (last && printer_has(printer, ZYDIS_ATTRIB_HAS_NOTRACK))
+        if (last && printer_has(printer, ZYDIS_ATTRIB_ACCEPTS_NOTRACK) &&
+            printer_has_prefix(printer, PREFIX_DS))
             return "notrack ";
-        return last && shows_segment(printer) ? "" : segment_names[prefix];
+        return last && (shows_segment(printer) || printer_shows_hint(printer))
+                   ? ""
+                   : segment_names[prefix];
     }
 }
 
@@ -224,6 +247,8 @@ static bool fits_in_vex(const struct printer *printer)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;
     const ZydisDecodedInstructionRawEvex *evex = &instruction->raw.evex;
+    if (operand_is_register(&printer->operands[0], ZYDIS_REGISTER_K0, ZYDIS_REGISTER_K7))
+        return false;
     /* R2, V2 and X are stored inverted. */
     return !evex->aaa && !evex->b && !evex->L2 && evex->R2 && evex->V2 &&
            (evex->X || printer_memory(printer));
@@ -252,6 +277,36 @@ static bool has_vex_twin(const struct printer *printer)
     return false;
 }
 
+static bool needs_evex_mark(const struct printer *printer)
+{
+    if (printer->instruction.encoding != ZYDIS_INSTRUCTION_ENCODING_EVEX || !fits_in_vex(printer))
+        return false;
+    switch (printer->instruction.mnemonic) {
+    /* objdump leaves these unmarked, although they have twins. */
+    case ZYDIS_MNEMONIC_VPSLLVD:
+    case ZYDIS_MNEMONIC_VPSLLVQ:
+    case ZYDIS_MNEMONIC_VPSRAVD:
+    case ZYDIS_MNEMONIC_VPSRLVD:
+    case ZYDIS_MNEMONIC_VPSRLVQ:
+        return false;
+    /* It marks every form of these, although only some have twins. */
+    case ZYDIS_MNEMONIC_VPERMPD:
+    case ZYDIS_MNEMONIC_VPSLLD:
+    case ZYDIS_MNEMONIC_VPSLLDQ:
+    case ZYDIS_MNEMONIC_VPSLLQ:
+    case ZYDIS_MNEMONIC_VPSLLW:
+    case ZYDIS_MNEMONIC_VPSRAD:
+    case ZYDIS_MNEMONIC_VPSRAW:
+    case ZYDIS_MNEMONIC_VPSRLD:
+    case ZYDIS_MNEMONIC_VPSRLDQ:
+    case ZYDIS_MNEMONIC_VPSRLQ:
+    case ZYDIS_MNEMONIC_VPSRLW:
+        return true;
+    default:
+        return has_vex_twin(printer);
+    }
+}
+
 void printer_add_prefixes(const struct printer *printer)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;
@@ -261,7 +316,6 @@ void printer_add_prefixes(const struct printer *printer)
     /* These mark the encoding that an assembler would not choose by itself. */
     if (instruction->meta.isa_ext == ZYDIS_ISA_EXT_AVX_VNNI)
         text_add(printer->out, "{vex} ");
-    else if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX && fits_in_vex(printer) &&
-             has_vex_twin(printer))
+    else if (needs_evex_mark(printer))
         text_add(printer->out, "{evex} ");
 }

@@ -10,6 +10,20 @@
 #include "x86/print.h"
 #include "x86/zydis.h"
 
+enum prefix {
+    PREFIX_ES = 0x26,
+    PREFIX_CS = 0x2e,
+    PREFIX_SS = 0x36,
+    PREFIX_DS = 0x3e,
+    PREFIX_FS = 0x64,
+    PREFIX_GS = 0x65,
+    PREFIX_OPERAND_SIZE = 0x66,
+    PREFIX_ADDRESS_SIZE = 0x67,
+    PREFIX_LOCK = 0xf0,
+    PREFIX_REPNZ = 0xf2,
+    PREFIX_REPZ = 0xf3,
+};
+
 struct printer {
     const uint8_t *code;
     link_addr address;
@@ -48,6 +62,25 @@ static inline bool printer_has(const struct printer *printer, ZydisInstructionAt
     return printer->instruction.attributes & any;
 }
 
+/* Whether the prefix is there, even if the processor ignores it. */
+static inline bool printer_has_prefix(const struct printer *printer, enum prefix prefix)
+{
+    for (unsigned i = 0; i < printer->instruction.raw.prefix_count; i++) {
+        if (printer->code[i] == prefix)
+            return true;
+    }
+    return false;
+}
+
+/* Whether the mnemonic ends in ",pt" or ",pn", for a branch predicted taken or not. */
+static inline bool printer_shows_hint(const struct printer *printer)
+{
+    const ZydisDecodedInstruction *instruction = &printer->instruction;
+    return printer->att && instruction->meta.category == ZYDIS_CATEGORY_COND_BR &&
+           instruction->meta.isa_ext != ZYDIS_ISA_EXT_RTM &&
+           printer_has_prefix(printer, PREFIX_CS) != printer_has_prefix(printer, PREFIX_DS);
+}
+
 /* The first operand shown that is in memory, or NULL. */
 static inline const ZydisDecodedOperand *printer_memory(const struct printer *printer)
 {
@@ -62,6 +95,21 @@ static inline bool printer_is_string_operation(const struct printer *printer)
 {
     ZydisInstructionCategory category = printer->instruction.meta.category;
     return category == ZYDIS_CATEGORY_STRINGOP || category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
+static inline bool printer_uses_port(const struct printer *printer)
+{
+    ZydisInstructionCategory category = printer->instruction.meta.category;
+    return category == ZYDIS_CATEGORY_IO || category == ZYDIS_CATEGORY_IOSTRINGOP;
+}
+
+/* The W bit of a REX or VEX prefix. */
+static inline bool printer_is_wide(const struct printer *printer)
+{
+    const ZydisDecodedInstructionRaw *raw = &printer->instruction.raw;
+    return printer_has(printer, ZYDIS_ATTRIB_HAS_VEX)
+               ? raw->vex.W
+               : printer_has(printer, ZYDIS_ATTRIB_HAS_REX) && raw->rex.W;
 }
 
 /* The forms of mov that have an address in place of a ModRM byte. */
