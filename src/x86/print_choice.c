@@ -63,10 +63,15 @@ static bool is_shift_by_one(const struct printer *printer)
 static void choose_nop_operands(struct printer *printer)
 {
     ZydisDecodedInstruction *instruction = &printer->instruction;
-    if (printer_has(printer, ZYDIS_ATTRIB_HAS_MODRM)) {
-        if (printer->operands[0].encoding == ZYDIS_OPERAND_ENCODING_MODRM_REG)
-            drop(printer, 0);
+    if (printer_memory(printer)) {
         printer->count = 1;
+    } else if (printer_has(printer, ZYDIS_ATTRIB_HAS_MODRM)) {
+        /* For the opcodes that MPX took over, Zydis names another register than objdump does. */
+        unsigned id = printer_has(printer, ZYDIS_ATTRIB_HAS_REX) && instruction->raw.rex.B ? 8 : 0;
+        printer->count = 0;
+        append_register(printer, ZYDIS_REGISTER_RAX + id + instruction->raw.modrm.rm);
+        printer->operands[0].encoding = ZYDIS_OPERAND_ENCODING_MODRM_RM;
+        resize(&printer->operands[0], instruction->operand_width);
     } else if (printer_has(printer, ZYDIS_ATTRIB_HAS_OPERANDSIZE)) {
         /* The two-byte nop goes by the exchange that it encodes. */
         instruction->mnemonic = ZYDIS_MNEMONIC_XCHG;
@@ -88,6 +93,7 @@ static void choose_branch_size(struct printer *printer)
     resize(&printer->operands[0], 16);
 }
 
+/* Operands that objdump adds, drops, or names by another size than the one that is accessed. */
 static void choose_by_mnemonic(struct printer *printer)
 {
     const ZydisDecodedInstruction *instruction = &printer->instruction;

@@ -128,7 +128,6 @@ static bool shows_address_size(const struct printer *printer)
 
 static bool shows_segment(const struct printer *printer)
 {
-
     for (unsigned i = 0; i < printer->count; i++) {
         const ZydisDecodedOperand *operand = &printer->operands[i];
         if (operand->type != ZYDIS_OPERAND_TYPE_MEMORY)
