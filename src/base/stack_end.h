@@ -1,0 +1,19 @@
+/*
+ * Why a walk up a stack ended: the word that the walker, the profile and the views have in common.
+ * Profiles store these numbers, so new ones go last.
+ */
+#pragma once
+
+enum stack_end {
+    STACK_COMPLETE,      /* It reached its thread's root, and every step is known. */
+    STACK_GUESSED,       /* It reached the root, but a step was guessed. */
+    STACK_NO_RULE,       /* Nothing says where the frame of some function lies. */
+    STACK_BEYOND_COPY,   /* A frame lies outside the sampled bytes. */
+    STACK_LOST_REGISTER, /* A rule needs a register whose value is not known. */
+    STACK_UNMAPPED,      /* An address lies in no file: generated code, or a wrong rule. */
+    STACK_UNREADABLE,    /* An address lies in a file that could not be read. */
+    STACK_NO_PROGRESS,   /* A rule leads down the stack, or in a circle. */
+    STACK_TOO_DEEP,      /* It has more frames than the walker's limit. */
+    STACK_NO_REGISTERS,  /* The sample holds no 64-bit user registers. */
+    STACK_END_COUNT,
+};

@@ -1,0 +1,22 @@
+/*
+ * From symbols to the names that people read: demangled, and with no Rust hash, symbol version or
+ * clone suffix. C++, both manglings of Rust, D and Go are understood; anything else stays as it is.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/* Appends the symbol's name: `app::scale(long const*, int)` for `_ZN3appL5scaleEPKli.isra.0`. */
+void name_of_symbol(const char *symbol, struct text *out);
+
+/* The length of the symbol without its version and clone suffixes: 1 for `f.part.0.cold`. */
+size_t name_stem_length(const char *symbol);
+
+/*
+ * If the symbol marks code that was split off a function and is entered by jumps, the length of
+ * that function's symbol: 8 for `f.part.0.cold`. Otherwise 0.
+ */
+size_t name_owner_length(const char *symbol);
+
+/* Whether the symbol is mangled in Rust's legacy scheme, which leaves out generic arguments. */
+bool name_is_legacy_rust(const char *symbol);

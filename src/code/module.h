@@ -1,0 +1,50 @@
+/*
+ * A module is the code of one ELF file, seen as functions.
+ *
+ * Boundaries come from sized symbols, then from call frame information, then from DWARF, and last
+ * from following the control flow. Code with no symbol is named after its module and its start, as
+ * in `libx264.so.164+0x9a3f0`, and never after a neighbour.
+ *
+ * Opening is cheap: symbols, debug information and functions are loaded as they are asked for. What
+ * a module returns lives as long as the module. One thread at a time may use a module, so threads
+ * open one each.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "binary/image.h"
+#include "code/listing.h"
+
+struct module;
+
+struct function {
+    link_addr entry;
+    const struct span *parts; /* The entry's part first. */
+    size_t part_count;
+};
+
+/* Takes over the image. */
+struct module *module_create(struct image *image);
+struct error *module_open(const char *path, struct module **module);
+void module_close(struct module *module);
+DEFINE_CLEANUP(struct module, module_close)
+
+struct image *module_image(const struct module *module);
+
+/* The function that holds `address`; NULL only if the file has no code there. */
+const struct function *module_function_at(struct module *module, link_addr address);
+
+const char *module_function_name(struct module *module, const struct function *function);
+
+/* The function's symbol, or NULL. */
+const char *module_function_symbol(struct module *module, const struct function *function);
+
+/* Appends the names, other than its own, that the function's entry has. */
+void module_function_aliases(struct module *module, const struct function *function,
+                             string_vector *aliases);
+
+/* The source place of an address, or NULL. */
+const struct place *module_place_at(struct module *module, link_addr address);
+
+/* Fills an empty listing, all but its sources. */
+void module_list(struct module *module, const struct function *function, struct listing *listing);

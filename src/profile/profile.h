@@ -1,0 +1,135 @@
+/*
+ * The profile: what ran, and what it cost. Samplers and importers fill it; views only read it.
+ *
+ * It is a set of tables that only grow, and whose entries refer to earlier entries by index. So a
+ * file can be written while the run goes on, each piece holding what the tables have gained, and
+ * any prefix of such a file is a whole profile. Every `profile_add_*` returns the index of an equal
+ * entry if there is one, so memory grows with distinct stacks and not with time.
+ *
+ * Strings and places that are passed in are copied. Those in the tables are interned.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "base/interner.h"
+#include "base/stack_end.h"
+#include "code/listing.h"
+
+/* Profiles store these numbers. */
+enum metric_kind { METRIC_SAMPLED, METRIC_EXACT, METRIC_SIMULATED };
+
+struct metric {
+    const char *name;  /* `samples` */
+    const char *event; /* What was counted: `cpu-clock`, `cycles`. */
+    enum metric_kind kind;
+    uint32_t frequency;      /* Samples a second, or 0. */
+    VECTOR(uint64_t) values; /* By row. Rows past its end have 0. */
+};
+
+/* A file, or a stand-in for code that has none, such as `[anonymous]` or `[unknown]`. */
+struct profile_module {
+    const char *path;
+    const char *name;     /* Without folders. */
+    const char *identity; /* The build ID in hex, else a hash of the content; "" for a stand-in. */
+};
+
+/* A machine-code function. It is known by its module and entry. */
+struct profile_function {
+    uint32_t module;
+    link_addr entry;
+    const char *name;
+    const char *symbol;   /* Or NULL. */
+    const char **aliases; /* Other names of the same code. */
+    size_t alias_count;
+};
+
+/* An instruction. It is known by its function and address. */
+struct location {
+    uint32_t function;
+    link_addr address;         /* Its first byte; in a caller, that of the call. */
+    const struct place *place; /* Or NULL. */
+};
+
+/* Stacks form a tree. A stack is the index of its innermost node. */
+enum { NO_NODE = UINT32_MAX };
+
+struct stack_node {
+    uint32_t caller; /* A node, or NO_NODE in the outermost frame. */
+    uint32_t location;
+    bool guessed; /* That `caller` is the caller is a guess. */
+};
+
+/* A thread that changes its name, as on exec, is a new entry. */
+struct profile_thread {
+    uint32_t process_id, thread_id;
+    const char *name;
+    const char *process_name;
+};
+
+/* What costs are charged to. */
+struct profile_row {
+    uint32_t thread, stack;
+    enum stack_end end;
+};
+
+/* One sample, for views along time. */
+struct timed_sample {
+    uint64_t nanoseconds; /* Since the start of the run. */
+    uint32_t row, metric;
+};
+
+/* Facts about the whole run. A later piece of a file overrides an earlier one. */
+struct profile_run {
+    const char *command;                           /* Quoted as for a shell. */
+    const char *processor;                         /* Its model name. */
+    int64_t started;                               /* In seconds since 1970. */
+    uint64_t nanoseconds;                          /* Wall time so far. */
+    uint64_t user_nanoseconds, system_nanoseconds; /* CPU time, once known. */
+    uint64_t lost_samples;
+    uint64_t lost_records; /* Of mappings and threads: names and stacks may be missing. */
+    uint64_t throttles;    /* How often the kernel lowered the rate. */
+    bool finished;         /* The recorder saw the run to its end. */
+};
+
+/* Zero is an empty profile. */
+struct profile {
+    struct profile_run run;
+    VECTOR(struct metric) metrics;
+    VECTOR(struct profile_module) modules;
+    VECTOR(struct profile_function) functions;
+    VECTOR(const struct place *) places; /* Each after its caller. */
+    VECTOR(struct location) locations;
+    VECTOR(struct stack_node) nodes;
+    VECTOR(struct profile_thread) threads;
+    VECTOR(struct profile_row) rows;
+    /* Samples that are not written yet; a writer empties it. A reader fills it only if asked. */
+    VECTOR(struct timed_sample) timeline;
+    struct warnings warnings; /* What limits this profile. Saved, and shown with each view. */
+
+    struct interner strings;
+    struct profile_index *index; /* For finding equal entries. */
+};
+
+const char *profile_string(struct profile *profile, const char *string);
+
+uint32_t profile_add_metric(struct profile *profile, const struct metric *metric);
+uint32_t profile_add_module(struct profile *profile, const char *path, const char *identity);
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
+uint32_t profile_add_location(struct profile *profile, const struct location *location);
+uint32_t profile_add_node(struct profile *profile, struct stack_node node);
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
+uint32_t profile_add_row(struct profile *profile, struct profile_row row);
+
+/* Charges one sample to its row, and puts it on the timeline. */
+void profile_add_sample(struct profile *profile, struct timed_sample sample);
+
+void profile_deinit(struct profile *profile);
+
+/* Where a producer sends a profile as it grows. It calls from one thread at a time. */
+struct profile_sink {
+    void *context;
+    /* Keeps the code of a function that is in the profile. Called once for each. */
+    struct error *(*save_listing)(void *context, uint32_t function, const struct listing *listing);
+    /* Keeps all that the profile has gained, so that it survives a kill. Empties the timeline. */
+    struct error *(*checkpoint)(void *context, struct profile *profile);
+};
