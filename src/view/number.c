@@ -1,0 +1,45 @@
+#include "view/number.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+struct number number_grouped(uint64_t value)
+{
+    char digits[sizeof "18446744073709551615"];
+    int count = snprintf(digits, sizeof digits, "%" PRIu64, value);
+    struct number number = {0};
+    char *next = number.text;
+    for (int i = 0; i < count; i++) {
+        if (i && (count - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    return number;
+}
+
+struct number number_percent(uint64_t part, uint64_t whole)
+{
+    double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    if (part && whole && percent < 0.05)
+        return (struct number){"<0.1%"};
+    if (part < whole && percent > 99.9)
+        percent = 99.9;
+    struct number number;
+    snprintf(number.text, sizeof number.text, "%.1f%%", percent);
+    return number;
+}
+
+struct number number_bytes(uint64_t size)
+{
+    struct number number;
+    if (size < 1000) {
+        snprintf(number.text, sizeof number.text, "%" PRIu64 " B", size);
+        return number;
+    }
+    const char *prefix = "kMGTPE";
+    double scaled = (double)size / 1000;
+    for (; scaled >= 999.95; prefix++)
+        scaled /= 1000;
+    snprintf(number.text, sizeof number.text, "%.1f %cB", scaled, *prefix);
+    return number;
+}

@@ -1,0 +1,20 @@
+/*
+ * Numbers as people read them, the same in every locale. The text is returned by value, and lives
+ * to the end of the statement: `terminal_write(out, STYLE_PLAIN, number_grouped(count).text)`.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct number {
+    char text[32];
+};
+
+/* 1,234,567 */
+struct number number_grouped(uint64_t value);
+
+/* 12.3%. Only nothing is 0.0% and only the whole is 100.0%: near them come <0.1% and 99.9%. */
+struct number number_percent(uint64_t part, uint64_t whole);
+
+/* 999 B, 1.2 kB, 34.5 MB */
+struct number number_bytes(uint64_t size);
