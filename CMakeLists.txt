@@ -32,6 +32,11 @@ add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC dependencies)
 
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(asmscope ${cli_sources})
+target_link_libraries(asmscope PRIVATE core)
+target_link_options(asmscope PRIVATE LINKER:--as-needed) # Each library loaded delays every start.
+
 if(ASMSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)
