@@ -43,6 +43,12 @@ struct profile_function {
     size_t alias_count;
 };
 
+/* A stretch of a function's code. */
+struct extent {
+    uint32_t function;
+    struct span span;
+};
+
 /* An instruction. It is known by its function and address. */
 struct location {
     uint32_t function;
@@ -50,7 +56,7 @@ struct location {
     const struct place *place; /* Or NULL. */
 };
 
-/* Stacks form a tree. A stack is the index of its innermost node. */
+/* Stacks form a tree. A stack is the index of its innermost node, so it is never empty. */
 enum { NO_NODE = UINT32_MAX };
 
 struct stack_node {
@@ -97,6 +103,7 @@ struct profile {
     VECTOR(struct metric) metrics;
     VECTOR(struct profile_module) modules;
     VECTOR(struct profile_function) functions;
+    VECTOR(struct extent) extents;       /* Of the saved listings. A reader fills it. */
     VECTOR(const struct place *) places; /* Each after its caller. */
     VECTOR(struct location) locations;
     VECTOR(struct stack_node) nodes;
@@ -112,6 +119,12 @@ struct profile {
 
 const char *profile_string(struct profile *profile, const char *string);
 
+/* The profile's own copy of a chain of places; NULL for NULL. */
+const struct place *profile_place(struct profile *profile, const struct place *place);
+/* Where one of the profile's own places stands in its table. */
+uint32_t profile_place_index(const struct profile *profile, const struct place *place);
+
+/* A metric is known by its name. It starts without values. */
 uint32_t profile_add_metric(struct profile *profile, const struct metric *metric);
 uint32_t profile_add_module(struct profile *profile, const char *path, const char *identity);
 uint32_t profile_add_function(struct profile *profile, const struct profile_function *function);
@@ -119,6 +132,14 @@ uint32_t profile_add_location(struct profile *profile, const struct location *lo
 uint32_t profile_add_node(struct profile *profile, struct stack_node node);
 uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
 uint32_t profile_add_row(struct profile *profile, struct profile_row row);
+
+void profile_add_cost(struct profile *profile, uint32_t row, uint32_t metric, uint64_t cost);
+
+static inline uint64_t profile_cost(const struct profile *profile, uint32_t row, uint32_t metric)
+{
+    const struct metric *column = &profile->metrics.items[metric];
+    return row < column->values.count ? column->values.items[row] : 0;
+}
 
 /* Charges one sample to its row, and puts it on the timeline. */
 void profile_add_sample(struct profile *profile, struct timed_sample sample);

@@ -1,0 +1,29 @@
+/*
+ * A selection is the rows of a profile that pass a filter. Every query reads a selection.
+ *
+ * Wherever a query gives "costs", that is an array with one number for each metric of the profile.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Each is a list with commas of names or globs; NULL lets everything pass. */
+struct filter {
+    const char *thread;  /* Also by id. */
+    const char *process; /* Also by id. */
+    const char *module;  /* Of the innermost frame. Also by path. */
+};
+
+struct selection {
+    const struct profile *profile; /* It must not change while the selection lives. */
+    id_vector rows;                /* Ascending. Each has some cost. */
+    bool filtered;
+};
+
+void selection_init_all(struct selection *selection, const struct profile *profile);
+
+/* Fails with ERROR_NO_MATCH, and says what there is, if the filter leaves nothing. */
+struct error *selection_init(struct selection *selection, const struct profile *profile,
+                             const struct filter *filter);
+
+void selection_deinit(struct selection *selection);

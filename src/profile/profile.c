@@ -1,0 +1,197 @@
+#include "profile/profile.h"
+
+#include "base/text.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+/* An interner numbers its keys as the table numbers its entries. A map holds the index plus one. */
+struct profile_index {
+    struct interner metrics, modules, functions, places, locations, threads;
+    struct map place_by_pointer, nodes, rows;
+    struct arena aliases;
+};
+
+static struct profile_index *index_of(struct profile *profile)
+{
+    if (!profile->index)
+        profile->index = memory_zeroed(1, sizeof *profile->index);
+    return profile->index;
+}
+
+static uint32_t number_of_pair(struct interner *interner, uint64_t first, uint64_t second)
+{
+    uint64_t key[] = {first, second};
+    return interner_add(interner, key, sizeof key);
+}
+
+const char *profile_string(struct profile *profile, const char *string)
+{
+    return string ? interner_string(&profile->strings, string) : NULL;
+}
+
+static const struct place *add_place(struct profile *profile, const struct place *place,
+                                     const struct place *own_caller)
+{
+    struct profile_index *index = index_of(profile);
+    struct place key = {profile_string(profile, place->function),
+                        profile_string(profile, place->file), own_caller, place->line};
+    const struct place *own = interner_copy(&index->places, &key, sizeof key);
+    union map_value *slot = map_slot(&index->place_by_pointer, (uintptr_t)own);
+    if (!slot->id)
+        slot->id = vector_push(&profile->places, own) + 1;
+    return own;
+}
+
+const struct place *profile_place(struct profile *profile, const struct place *place)
+{
+    const struct map *owned = &index_of(profile)->place_by_pointer;
+    CLEANUP(vector_deinit) VECTOR(const struct place *) foreign = {0};
+    for (; place && !map_get(owned, (uintptr_t)place).id; place = place->caller)
+        vector_push(&foreign, place);
+    while (foreign.count)
+        place = add_place(profile, vector_pop(&foreign), place);
+    return place;
+}
+
+uint32_t profile_place_index(const struct profile *profile, const struct place *place)
+{
+    uint64_t id = map_get(&profile->index->place_by_pointer, (uintptr_t)place).id;
+    assert(id);
+    return id - 1;
+}
+
+uint32_t profile_add_metric(struct profile *profile, const struct metric *metric)
+{
+    uint32_t number = interner_add(&index_of(profile)->metrics, metric->name, strlen(metric->name));
+    if (number == profile->metrics.count)
+        vector_push(&profile->metrics,
+                    {profile_string(profile, metric->name), profile_string(profile, metric->event),
+                     metric->kind, metric->frequency});
+    return number;
+}
+
+uint32_t profile_add_module(struct profile *profile, const char *path, const char *identity)
+{
+    path = profile_string(profile, path);
+    identity = profile_string(profile, identity);
+    uint32_t number =
+        number_of_pair(&index_of(profile)->modules, (uintptr_t)path, (uintptr_t)identity);
+    if (number == profile->modules.count) {
+        const char *slash = strrchr(path, '/');
+        vector_push(&profile->modules,
+                    {path, profile_string(profile, slash ? slash + 1 : path), identity});
+    }
+    return number;
+}
+
+uint32_t profile_add_function(struct profile *profile, const struct profile_function *function)
+{
+    assert(function->module < profile->modules.count);
+    struct profile_index *index = index_of(profile);
+    uint32_t number = number_of_pair(&index->functions, function->module, function->entry);
+    if (number < profile->functions.count)
+        return number;
+
+    struct profile_function own = *function;
+    own.name = profile_string(profile, function->name);
+    own.symbol = profile_string(profile, function->symbol);
+    own.aliases = arena_array(&index->aliases, const char *, function->alias_count);
+    for (size_t i = 0; i < function->alias_count; i++)
+        own.aliases[i] = profile_string(profile, function->aliases[i]);
+    return vector_push(&profile->functions, own);
+}
+
+uint32_t profile_add_location(struct profile *profile, const struct location *location)
+{
+    assert(location->function < profile->functions.count);
+    uint32_t number =
+        number_of_pair(&index_of(profile)->locations, location->function, location->address);
+    if (number == profile->locations.count)
+        vector_push(&profile->locations, {location->function, location->address,
+                                          profile_place(profile, location->place)});
+    return number;
+}
+
+uint32_t profile_add_node(struct profile *profile, struct stack_node node)
+{
+    assert(node.caller == NO_NODE || node.caller < profile->nodes.count);
+    assert(node.location < profile->locations.count && node.location <= UINT32_MAX / 2);
+    uint64_t key = map_pair(node.caller, 2 * node.location + node.guessed);
+    union map_value *slot = map_slot(&index_of(profile)->nodes, key);
+    if (!slot->id)
+        slot->id = vector_push(&profile->nodes, node) + 1;
+    return slot->id - 1;
+}
+
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread)
+{
+    struct profile_thread own = {thread->process_id, thread->thread_id,
+                                 profile_string(profile, thread->name),
+                                 profile_string(profile, thread->process_name)};
+    uint32_t number = interner_add(&index_of(profile)->threads, &own, sizeof own);
+    if (number == profile->threads.count)
+        vector_push(&profile->threads, own);
+    return number;
+}
+
+uint32_t profile_add_row(struct profile *profile, struct profile_row row)
+{
+    assert(row.thread < profile->threads.count && row.thread < UINT32_MAX / STACK_END_COUNT);
+    assert(row.stack < profile->nodes.count);
+    uint64_t key = map_pair(row.stack, row.thread * STACK_END_COUNT + row.end);
+    union map_value *slot = map_slot(&index_of(profile)->rows, key);
+    if (!slot->id)
+        slot->id = vector_push(&profile->rows, row) + 1;
+    return slot->id - 1;
+}
+
+void profile_add_cost(struct profile *profile, uint32_t row, uint32_t metric, uint64_t cost)
+{
+    assert(row < profile->rows.count && metric < profile->metrics.count);
+    struct metric *column = &profile->metrics.items[metric];
+    vector_fill(&column->values, (size_t)row + 1);
+    column->values.items[row] += cost;
+}
+
+void profile_add_sample(struct profile *profile, struct timed_sample sample)
+{
+    profile_add_cost(profile, sample.row, sample.metric, 1);
+    vector_push(&profile->timeline, sample);
+}
+
+static void index_destroy(struct profile_index *index)
+{
+    interner_deinit(&index->metrics);
+    interner_deinit(&index->modules);
+    interner_deinit(&index->functions);
+    interner_deinit(&index->places);
+    interner_deinit(&index->locations);
+    interner_deinit(&index->threads);
+    map_deinit(&index->place_by_pointer);
+    map_deinit(&index->nodes);
+    map_deinit(&index->rows);
+    arena_deinit(&index->aliases);
+    free(index);
+}
+
+void profile_deinit(struct profile *profile)
+{
+    vector_each (metric, &profile->metrics)
+        vector_deinit(&metric->values);
+    vector_deinit(&profile->metrics);
+    vector_deinit(&profile->modules);
+    vector_deinit(&profile->functions);
+    vector_deinit(&profile->extents);
+    vector_deinit(&profile->places);
+    vector_deinit(&profile->locations);
+    vector_deinit(&profile->nodes);
+    vector_deinit(&profile->threads);
+    vector_deinit(&profile->rows);
+    vector_deinit(&profile->timeline);
+    warnings_deinit(&profile->warnings);
+    interner_deinit(&profile->strings);
+    if (profile->index)
+        index_destroy(profile->index);
+    *profile = (struct profile){0};
+}
