@@ -1,0 +1,28 @@
+"""Gives every scenario the same clean start, and fails it on any sanitizer report."""
+import os
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+USER_SETTINGS = ("COLUMNS", "DEBUGINFOD_URLS", "LC_ALL", "LC_CTYPE", "LESS", "NO_COLOR", "PAGER")
+
+
+@pytest.fixture(autouse=True)
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in USER_SETTINGS:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("LANG", "C.UTF-8")
+
+
+@pytest.fixture(autouse=True)
+def no_sanitizer_report(tmp_path_factory, monkeypatch):
+    """Reports go to files, as a test may expect a failure or never look at standard error."""
+    folder = tmp_path_factory.mktemp("sanitizer")
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        monkeypatch.setenv(name, f"{os.environ.get(name, '')}:log_path={folder}/report")
+    yield
+    reports = [report.read_text(errors="replace") for report in folder.iterdir()]
+    if reports:
+        pytest.fail("\n".join(reports), pytrace=False)
