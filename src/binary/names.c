@@ -249,9 +249,13 @@ static bool demangle(const char *symbol, size_t length, struct text *out)
         return demangle_with(rust_demangle_callback, DMGL_NO_OPTS, stem, out);
     if (name_is_legacy_rust(stem) && demangle_with(rust_demangle_callback, DMGL_NO_OPTS, stem, out))
         return true;
+
     /* libiberty's own limit would refuse every symbol of more than 1 KB. */
-    return demangle_with(cplus_demangle_v3_callback,
-                         DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP | DMGL_NO_RECURSE_LIMIT, stem, out);
+    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    /* In the name of a vtable or a typeinfo, DMGL_RET_DROP would maim `function<int (int)>`. */
+    bool of_type = stem[2] == 'T' && strchr("CISTV", stem[3]);
+    return demangle_with(cplus_demangle_v3_callback, options | (of_type ? 0 : DMGL_RET_DROP), stem,
+                         out);
 }
 
 void name_of_symbol(const char *symbol, struct text *out)
