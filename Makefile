@@ -1,0 +1,54 @@
+# Short commands over CMake. docs/contributing.md describes them.
+
+BUILD ?= build
+CMAKE_OPTIONS ?=
+JOBS ?= $(shell nproc)
+# Debian's own, which sees the Python packages that apt installs.
+PYTHON ?= /usr/bin/python3
+
+asmscope = $(BUILD)/asmscope
+configure = cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_OPTIONS)
+compile = MAKEFLAGS=--no-print-directory cmake --build $(BUILD) --parallel $(JOBS)
+need = command -v $(1) >/dev/null || \
+	{ echo "$(1) is missing; install it, or run 'make demo', which does." >&2; exit 2; }
+
+MAKEFLAGS += --no-print-directory
+.PHONY: all demo test-programs test bench lint format clean
+
+all:
+	@$(call need,cmake)
+	@$(call need,$(firstword $(CC)))
+	@$(configure) -DASMSCOPE_TESTS=OFF
+	@$(compile) --target asmscope
+
+demo:
+	@scripts/install-packages build demo
+	@$(MAKE) all
+	$(asmscope) record -o $(BUILD)/demo.data -- lua5.4 examples/words.lua
+	$(asmscope) report -i $(BUILD)/demo.data --no-pager
+	$(asmscope) annotate -i $(BUILD)/demo.data --no-pager
+
+test-programs:
+	@scripts/install-packages build test
+	@$(configure) -DASMSCOPE_TESTS=ON
+	@$(compile)
+
+test: test-programs
+	cd $(BUILD) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) --timeout 300
+	ASMSCOPE=$(asmscope) $(PYTHON) -m pytest -rs
+
+bench:
+	@scripts/install-packages build bench
+	@$(MAKE) all
+	ASMSCOPE=$(asmscope) $(PYTHON) -m bench $(ONLY)
+
+lint: test-programs
+	@scripts/install-packages lint
+	scripts/lint $(BUILD)
+
+format:
+	@scripts/install-packages lint
+	scripts/list-files c | xargs -d '\n' clang-format -i
+
+clean:
+	rm -rf $(BUILD)
