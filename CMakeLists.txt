@@ -35,8 +35,12 @@ target_include_directories(core PUBLIC src)
 target_link_libraries(core PUBLIC dependencies)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(asmscope ${cli_sources})
-target_link_libraries(asmscope PRIVATE core)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(cli STATIC ${cli_sources})
+target_link_libraries(cli PUBLIC core)
+
+add_executable(asmscope src/cli/main.c)
+target_link_libraries(asmscope PRIVATE cli)
 target_link_options(asmscope PRIVATE LINKER:--as-needed) # Each library loaded delays every start.
 
 if(ASMSCOPE_TESTS)

@@ -108,7 +108,8 @@ static struct error *refusal(const struct arguments *arguments, const struct com
 {
     const struct argument *known = find_by_code(arguments, optopt);
     if (known && known->option->value)
-        return command_misused(command, "%s needs a value (%s)", word, known->option->value);
+        return command_misused(command, "--%s needs a value (%s)", known->option->name,
+                               known->option->value);
     if (known)
         return command_misused(command, "--%s takes no value", known->option->name);
     if (optopt)

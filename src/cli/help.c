@@ -113,6 +113,8 @@ static struct error *run(struct invocation *call)
     const struct command *command;
     int word_count;
     TRY(commands_find(words, &command, &word_count));
+    if (words[word_count])
+        return command_misused(call->command, "help did not expect '%s'", words[word_count]);
     help_write_command(invocation_output(call), command);
     return NULL;
 }

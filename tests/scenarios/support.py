@@ -25,16 +25,20 @@ TIMEOUT = 120
 _builds = tempfile.TemporaryDirectory(prefix="asmscope-programs-")
 
 
+def _environment(changes):
+    return {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
+
+
 def run(*command, status=0, input=None, env=None, text=True, **options):
     """Run a command and check its exit status, unless `status` is None.
 
-    `env` adds to the environment. Other options go to subprocess.Popen.
+    `env` adds to the environment, or with None removes. Other options go to subprocess.Popen.
     """
     words = [str(word) for word in command]
     options = {"stdin": subprocess.DEVNULL if input is None else subprocess.PIPE,
                "stdout": subprocess.PIPE, "stderr": subprocess.PIPE,
                "start_new_session": True, **options}
-    with subprocess.Popen(words, env={**os.environ, **(env or {})},
+    with subprocess.Popen(words, env=_environment(env or {}),
                           encoding="utf-8" if text else None, **options) as process:
         try:
             stdout, stderr = process.communicate(input, timeout=TIMEOUT)
@@ -66,7 +70,7 @@ def on_terminal(*arguments, columns=80, env=None, status=0):
     with subprocess.Popen(
             words, stdin=device, stdout=device, stderr=device, start_new_session=True,
             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-            env={**os.environ, "TERM": "xterm", "PAGER": "cat", **(env or {})}) as process:
+            env=_environment({"TERM": "xterm", "PAGER": "cat", **(env or {})})) as process:
         os.close(device)
         shown = b""
         with suppress(OSError):  # Reading gives EIO once the last writer has gone.
