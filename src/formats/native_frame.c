@@ -1,0 +1,91 @@
+#include "formats/native_frame.h"
+
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSION_LEVEL = 6,
+    /* A number of one byte unpacks to eight; the rest is room for fields that are not known. */
+    UNPACKED_BYTES_PER_BYTE = 16,
+    UNPACKED_SLACK = 1 << 16,
+};
+
+static uint32_t checksum_of(const struct frame_header *header, const uint8_t *payload)
+{
+    size_t skipped = sizeof header->checksum;
+    uint32_t checksum = crc32(0, (const uint8_t *)header + skipped, sizeof *header - skipped);
+    return header->payload_size ? crc32(checksum, payload, header->payload_size) : checksum;
+}
+
+bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, byte_vector *out)
+{
+    size_t size = protobuf_c_message_get_packed_size(message);
+    if (size > NATIVE_MAX_MESSAGE_SIZE)
+        return false;
+    CLEANUP(freep) uint8_t *packed = memory_get(size);
+    protobuf_c_message_pack(message, packed);
+
+    struct frame_header header = {.kind = kind, .message_size = size};
+    size_t bound = ZSTD_compressBound(size);
+    vector_reserve(out, sizeof header + bound);
+    uint8_t *payload = out->items + out->count + sizeof header;
+    size_t compressed = ZSTD_compress(payload, bound, packed, size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(compressed)) /* With room for the bound, only memory can be lacking. */
+        allocated(NULL);
+
+    /* What compresses too well is padded, so that a reader need not believe any small file. */
+    header.payload_size = compressed;
+    while (header.payload_size < size / NATIVE_MAX_EXPANSION)
+        payload[header.payload_size++] = 0;
+    header.checksum = checksum_of(&header, payload);
+    memcpy(out->items + out->count, &header, sizeof header);
+    out->count += sizeof header + header.payload_size;
+    return true;
+}
+
+bool native_frame_is_plausible(const struct frame_header *header)
+{
+    return header->message_size <= NATIVE_MAX_MESSAGE_SIZE &&
+           header->message_size / NATIVE_MAX_EXPANSION <= header->payload_size &&
+           header->payload_size <= ZSTD_compressBound(header->message_size);
+}
+
+bool native_frame_is_whole(const struct frame_header *header, const uint8_t *payload)
+{
+    return header->checksum == checksum_of(header, payload);
+}
+
+struct allowance {
+    struct arena *arena;
+    size_t left;
+};
+
+static void *allowance_get(void *context, size_t size)
+{
+    struct allowance *allowance = context;
+    if (size > allowance->left)
+        return NULL;
+    allowance->left -= size;
+    return arena_get(allowance->arena, size, 1);
+}
+
+/* The arena frees everything at once. */
+static void allowance_keep(void *context, void *pointer)
+{
+    (void)context, (void)pointer;
+}
+
+void *native_frame_unpack(const struct frame_header *header, const uint8_t *payload,
+                          const ProtobufCMessageDescriptor *type, struct arena *arena)
+{
+    size_t size = header->message_size;
+    size_t compressed = ZSTD_findFrameCompressedSize(payload, header->payload_size);
+    CLEANUP(freep) uint8_t *packed = memory_get(size);
+    if (ZSTD_isError(compressed) || ZSTD_decompress(packed, size, payload, compressed) != size)
+        return NULL;
+
+    struct allowance allowance = {arena, UNPACKED_BYTES_PER_BYTE * size + UNPACKED_SLACK};
+    ProtobufCAllocator allocator = {allowance_get, allowance_keep, &allowance};
+    return protobuf_c_message_unpack(type, &allocator, size, packed);
+}

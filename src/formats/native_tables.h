@@ -1,0 +1,51 @@
+/* Between a profile and its Tables messages. Zero is a writer or reader at the start of a file. */
+#pragma once
+
+#include "formats/native_columns.h"
+#include "profile/profile.h"
+
+/* Where the listing of a function is saved. No frame has the offset 0. */
+struct code_position {
+    uint64_t frame;
+    uint32_t listing;
+};
+
+struct saved_listing {
+    uint32_t function;
+    struct code_position position;
+    uint32_t part_count;
+};
+
+struct tables_writer {
+    /* How much of each table has been written. */
+    size_t strings, metrics, modules, functions, places, locations, nodes, threads, rows;
+    size_t samples, listings, parts;
+    VECTOR(VECTOR(uint64_t)) costs; /* As written, by metric and row. */
+
+    /* Listings that are in the file and not yet in its index, and their parts. */
+    VECTOR(struct saved_listing) new_listings;
+    VECTOR(struct span) new_parts;
+};
+
+/*
+ * Puts into a new message as much of what the profile has gained as makes a frame of moderate
+ * size. Returns whether that was all; the timeline is empty then.
+ */
+bool tables_write(struct tables_writer *writer, struct profile *profile, Native__Tables *tables);
+void tables_writer_deinit(struct tables_writer *writer);
+
+struct tables_reader {
+    bool with_timeline;
+    string_vector strings; /* The profile's copies. */
+    numbered_places places;
+    VECTOR(struct code_position) code; /* By function. */
+    uint64_t totals[NATIVE_MAX_METRICS];
+};
+
+/*
+ * Adds a message, of whose parts only the run may be absent, to the profile. If it is malformed,
+ * returns false and adds none of its costs.
+ */
+bool tables_read(struct tables_reader *reader, struct profile *profile,
+                 const Native__Tables *tables);
+void tables_reader_deinit(struct tables_reader *reader);
