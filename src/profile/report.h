@@ -45,12 +45,16 @@ struct report_row {
     /* Of a line or a call site. */
     const char *file;
     uint64_t line;
+    const char *within; /* The inlined function that holds it, unless such functions count. */
 
     /* Of a call site. */
     uint32_t subject;  /* An index into `subjects`. */
     link_addr address; /* For an inlined call, the lowest that was seen to run. */
     bool inlined;      /* The call was inlined. */
     bool guessed;      /* In some stacks this call is a guess. */
+
+    /* Of a subject: the total of the stacks that start with it, and so show no caller. */
+    uint64_t *uncalled;
 
     /* In a tree. */
     uint32_t depth, parent; /* A root has depth 0 and the parent NO_ROW. */

@@ -1,0 +1,147 @@
+#include "profile/call_tree.h"
+
+#include "profile/costs.h"
+#include "profile/summary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct builder {
+    struct call_tree *tree;
+    struct frames frames;
+    uint32_t truncated, guessed; /* The routines of the markers. */
+    struct map children;         /* From (parent, routine) to a path plus 1. */
+    struct map path_of_node;     /* From (node, whether truncated) to a path plus 1. */
+    frame_vector scratch_frames;
+    id_vector scratch_nodes;
+};
+
+static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t routine)
+{
+    struct call_tree *tree = builder->tree;
+    union map_value *slot = map_slot(&builder->children, map_pair(parent, routine));
+    if (!slot->id) {
+        struct call_path path = {builder->frames.routines.items[routine], parent,
+                                 parent == NO_PATH ? 0 : tree->paths.items[parent].depth + 1,
+                                 costs_create(&tree->arena, builder->frames.profile),
+                                 costs_create(&tree->arena, builder->frames.profile)};
+        slot->id = vector_push(&tree->paths, path) + 1;
+    }
+    return slot->id - 1;
+}
+
+static uint32_t path_of_row(struct builder *builder, const struct profile_row *row)
+{
+    const struct stack_node *nodes = builder->frames.profile->nodes.items;
+    bool truncated = stack_end_is_truncated(row->end);
+    uint64_t known = 0;
+    for (uint32_t node = row->stack; node != NO_NODE; node = nodes[node].caller) {
+        known = map_get(&builder->path_of_node, map_pair(node, truncated)).id;
+        if (known)
+            break;
+        vector_push(&builder->scratch_nodes, node);
+    }
+
+    uint32_t path = known ? known - 1 : NO_PATH;
+    if (!known && truncated)
+        path = child_of(builder, NO_PATH, builder->truncated);
+    while (builder->scratch_nodes.count) {
+        uint32_t node = vector_pop(&builder->scratch_nodes);
+        if (nodes[node].guessed)
+            path = child_of(builder, path, builder->guessed);
+        frames_at(&builder->frames, nodes[node].location, &builder->scratch_frames);
+        vector_each (frame, &builder->scratch_frames)
+            path = child_of(builder, path, frame->routine);
+        map_slot(&builder->path_of_node, map_pair(node, truncated))->id = path + 1;
+    }
+    return path;
+}
+
+/* Leaves the paths so that each comes after its parent. */
+static void grow(struct call_tree *tree, const struct selection *selection, enum frames_mode mode)
+{
+    const struct profile *profile = selection->profile;
+    struct builder builder = {tree};
+    frames_init(&builder.frames, profile, mode);
+    builder.truncated = vector_push(&builder.frames.routines, {"[truncated]"});
+    builder.guessed = vector_push(&builder.frames.routines, {"[guessed]"});
+    vector_each (row, &selection->rows) {
+        uint32_t path = path_of_row(&builder, &profile->rows.items[*row]);
+        costs_add_row(profile, tree->paths.items[path].self, *row);
+    }
+    for (size_t i = tree->paths.count; i-- > 0;) {
+        struct call_path *path = &tree->paths.items[i];
+        costs_add(profile, path->total, path->self);
+        if (path->parent != NO_PATH)
+            costs_add(profile, tree->paths.items[path->parent].total, path->total);
+    }
+    frames_deinit(&builder.frames);
+    map_deinit(&builder.children);
+    map_deinit(&builder.path_of_node);
+    vector_deinit(&builder.scratch_frames);
+    vector_deinit(&builder.scratch_nodes);
+}
+
+struct sibling {
+    uint32_t family; /* The parent plus 1, so that roots come first. */
+    uint32_t path;
+    uint64_t weight;
+    const char *name;
+};
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct sibling *a = left, *b = right;
+    return COMPARE(a->family, b->family) ?: COMPARE(b->weight, a->weight) ?: strcmp(a->name, b->name) ?: COMPARE(a->path, b->path);
+}
+
+/* Where each path stands when it is followed by its descendants. */
+static uint32_t *positions_of(const struct call_tree *tree, enum call_tree_order order)
+{
+    size_t count = tree->paths.count;
+    CLEANUP(freep) uint32_t *descendants = memory_zeroed(count, sizeof *descendants);
+    CLEANUP(vector_deinit) VECTOR(struct sibling) siblings = {0};
+    for (size_t i = count; i-- > 0;) {
+        const struct call_path *path = &tree->paths.items[i];
+        if (path->parent != NO_PATH)
+            descendants[path->parent] += descendants[i] + 1;
+        uint64_t weight = order == CALL_TREE_BY_SELF ? path->self[0] : path->total[0];
+        vector_push(&siblings, {path->parent + 1, i, order == CALL_TREE_BY_NAME ? 0 : weight,
+                                path->routine.name});
+    }
+    vector_sort(&siblings, compare_siblings);
+
+    uint32_t *positions = memory_zeroed(count, sizeof *positions), family = 0, next = 0;
+    vector_each (sibling, &siblings) {
+        if (sibling->family != family)
+            next = positions[sibling->family - 1] + 1;
+        family = sibling->family;
+        positions[sibling->path] = next;
+        next += descendants[sibling->path] + 1;
+    }
+    return positions;
+}
+
+void call_tree_init(struct call_tree *tree, const struct selection *selection,
+                    enum frames_mode mode, enum call_tree_order order)
+{
+    *tree = (struct call_tree){0};
+    grow(tree, selection, mode);
+    CLEANUP(freep) uint32_t *positions = positions_of(tree, order);
+    struct call_path *sorted = memory_zeroed(tree->paths.count, sizeof *sorted);
+    for (size_t i = 0; i < tree->paths.count; i++) {
+        struct call_path path = tree->paths.items[i];
+        if (path.parent != NO_PATH)
+            path.parent = positions[path.parent];
+        sorted[positions[i]] = path;
+    }
+    free(tree->paths.items);
+    tree->paths.items = sorted;
+    tree->paths.capacity = tree->paths.count;
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    vector_deinit(&tree->paths);
+    arena_deinit(&tree->arena);
+}

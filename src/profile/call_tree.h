@@ -1,0 +1,30 @@
+/*
+ * The stacks of a selection, merged where they call the same routines in the same order.
+ *
+ * What is not known is a frame of its own: `[truncated]` is the root of each stack that did not
+ * reach its thread's root, and `[guessed]` stands between a frame and a caller that was guessed.
+ */
+#pragma once
+
+#include "profile/filter.h"
+#include "profile/frames.h"
+
+enum { NO_PATH = UINT32_MAX };
+
+/* Of siblings. Costs go by the first metric, the dearest first. */
+enum call_tree_order { CALL_TREE_BY_SELF, CALL_TREE_BY_TOTAL, CALL_TREE_BY_NAME };
+
+struct call_path {
+    struct routine routine;
+    uint32_t parent, depth; /* NO_PATH and 0 in a root. */
+    uint64_t *self, *total;
+};
+
+struct call_tree {
+    VECTOR(struct call_path) paths; /* Each is followed by its descendants. */
+    struct arena arena;             /* Holds their costs. */
+};
+
+void call_tree_init(struct call_tree *tree, const struct selection *selection,
+                    enum frames_mode mode, enum call_tree_order order);
+void call_tree_deinit(struct call_tree *tree);

@@ -1,0 +1,299 @@
+#include "profile/report.h"
+
+#include "profile/call_tree.h"
+#include "profile/costs.h"
+#include "profile/find.h"
+#include "profile/tally.h"
+
+#include <string.h>
+
+/* A report's rows are the entries of a tally, with the same numbers. */
+struct builder {
+    struct report *report;
+    const struct selection *selection;
+    report_rows *rows;
+    struct frames frames;
+    frame_vector inner, outer; /* Of the node at hand, and of its caller. */
+    struct map subjects;       /* From a routine to its index in `report->subjects` plus 1. */
+};
+
+static struct report_row row_of_routine(const struct routine *routine)
+{
+    return (struct report_row){routine->name, routine->module, routine->function};
+}
+
+static struct report_row row_of_frame(const struct builder *builder, const struct frame *frame)
+{
+    return row_of_routine(&builder->frames.routines.items[frame->routine]);
+}
+
+static void set_place(const struct builder *builder, struct report_row *row,
+                      const struct place *place)
+{
+    if (!place)
+        return;
+    row->file = place->file;
+    row->line = place->line;
+    row->within = builder->frames.mode == FRAMES_MACHINE ? place->function : NULL;
+}
+
+/* Charges the key's row, which is `fresh` if the key is new. */
+static struct report_row *charge(struct builder *builder, struct tally *tally, struct tally_key key,
+                                 bool innermost, struct report_row fresh)
+{
+    uint32_t index = tally_charge(tally, key, innermost);
+    if (index == builder->rows->count) {
+        fresh.self = tally->entries.items[index].self;
+        fresh.total = tally->entries.items[index].total;
+        vector_push(builder->rows, fresh);
+    }
+    return &builder->rows->items[index];
+}
+
+static void visit_functions(void *context, struct tally *tally, const struct stack_node *node)
+{
+    struct builder *builder = context;
+    frames_at(&builder->frames, node->location, &builder->inner);
+    vector_each (frame, &builder->inner)
+        charge(builder, tally, (struct tally_key){{frame->routine}},
+               frame == vector_last(&builder->inner), row_of_frame(builder, frame));
+}
+
+static void visit_lines(void *context, struct tally *tally, const struct stack_node *node)
+{
+    struct builder *builder = context;
+    frames_at(&builder->frames, node->location, &builder->inner);
+    vector_each (frame, &builder->inner) {
+        struct report_row row = row_of_frame(builder, frame);
+        set_place(builder, &row, frame->place);
+        charge(builder, tally, (struct tally_key){{frame->routine, (uintptr_t)row.file, row.line}},
+               frame == vector_last(&builder->inner), row);
+    }
+}
+
+static void visit_modules(void *context, struct tally *tally, const struct stack_node *node)
+{
+    const struct profile *profile = tally->profile;
+    uint32_t function = profile->locations.items[node->location].function;
+    uint32_t index = profile->functions.items[function].module;
+    const struct profile_module *module = &profile->modules.items[index];
+    charge(context, tally, (struct tally_key){{index}}, true,
+           (struct report_row){module->name, module});
+}
+
+/* One frame calling another, at a location: the call's own, or any within an inlined callee. */
+struct call {
+    const struct frame *caller, *callee;
+    const struct location *location;
+    bool inlined, guessed;
+};
+
+static void charge_call(struct builder *builder, struct tally *tally, struct call call)
+{
+    bool callers = builder->report->kind == REPORT_CALLERS;
+    uint64_t subject = map_get(&builder->subjects, (callers ? call.callee : call.caller)->routine).id;
+    if (!subject)
+        return;
+    struct report_row fresh = row_of_frame(builder, callers ? call.caller : call.callee);
+    set_place(builder, &fresh, call.caller->place);
+    fresh.subject = subject - 1;
+    fresh.address = call.location->address;
+    fresh.inlined = call.inlined;
+
+    struct tally_key key = {{map_pair(call.caller->routine, call.callee->routine),
+                             map_pair(call.location->function, call.inlined),
+                             call.inlined ? (uintptr_t)call.caller->place : fresh.address}};
+    struct report_row *row =
+        charge(builder, tally, key, call.callee == vector_last(&builder->inner), fresh);
+    row->guessed |= call.guessed;
+    if (fresh.address < row->address)
+        row->address = fresh.address;
+}
+
+static void visit_calls(void *context, struct tally *tally, const struct stack_node *node)
+{
+    struct builder *builder = context;
+    const struct profile *profile = tally->profile;
+    frames_at(&builder->frames, node->location, &builder->inner);
+    const struct frame *first = builder->inner.items;
+    if (node->caller != NO_NODE) {
+        uint32_t site = profile->nodes.items[node->caller].location;
+        frames_at(&builder->frames, site, &builder->outer);
+        charge_call(builder, tally,
+                    (struct call){vector_last(&builder->outer), first,
+                                  &profile->locations.items[site], .guessed = node->guessed});
+    } else {
+        uint64_t subject = map_get(&builder->subjects, first->routine).id;
+        if (subject)
+            costs_add(profile, builder->report->subjects.items[subject - 1].uncalled,
+                      tally->node_total);
+    }
+    for (const struct frame *frame = first; frame < vector_last(&builder->inner); frame++)
+        charge_call(builder, tally,
+                    (struct call){frame, frame + 1, &profile->locations.items[node->location],
+                                  .inlined = true});
+}
+
+/* Until the subjects are known, the map holds all the routines that match. */
+static void visit_subjects(void *context, struct tally *tally, const struct stack_node *node)
+{
+    struct builder *builder = context;
+    frames_at(&builder->frames, node->location, &builder->inner);
+    vector_each (frame, &builder->inner) {
+        if (!map_get(&builder->subjects, frame->routine).id)
+            continue;
+        struct report_row fresh = row_of_frame(builder, frame);
+        fresh.subject = frame->routine;
+        charge(builder, tally, (struct tally_key){{frame->routine}},
+               frame == vector_last(&builder->inner), fresh);
+    }
+}
+
+static void run_tally(struct builder *builder, tally_visitor *visit, report_rows *rows)
+{
+    CLEANUP(tally_deinit) struct tally tally = {.arena = builder->report->arena};
+    builder->rows = rows;
+    tally_run(&tally, builder->selection, visit, builder);
+    builder->report->arena = tally.arena; /* The rows keep the costs. */
+    tally.arena = (struct arena){0};
+}
+
+static int compare_identities(const struct report_row *a, const struct report_row *b)
+{
+    return strcmp(a->name, b->name) ?: strcmp(a->file ?: "", b->file ?: "") ?: COMPARE(a->line, b->line) ?: COMPARE(a->address, b->address) ?: COMPARE(a->module, b->module) ?: COMPARE(a->function, b->function) ?: COMPARE(a->thread, b->thread);
+}
+
+static int compare_by_self(const void *left, const void *right)
+{
+    const struct report_row *a = left, *b = right;
+    return COMPARE(a->subject, b->subject) ?: COMPARE(b->self[0], a->self[0]) ?: COMPARE(b->total[0], a->total[0]) ?: compare_identities(a, b);
+}
+
+static int compare_by_total(const void *left, const void *right)
+{
+    const struct report_row *a = left, *b = right;
+    return COMPARE(a->subject, b->subject) ?: COMPARE(b->total[0], a->total[0]) ?: compare_by_self(a, b);
+}
+
+static int compare_subjects(const void *left, const void *right)
+{
+    const struct report_row *a = left, *b = right;
+    return COMPARE(b->total[0], a->total[0]) ?: compare_identities(a, b);
+}
+
+static void add_calls(struct builder *builder, const found_functions *found)
+{
+    struct report *report = builder->report;
+    vector_each (match, found) {
+        uint32_t routine = match->function;
+        if (match->inlined)
+            routine = frames_inlined_routine(&builder->frames, match->function, match->inlined);
+        map_slot(&builder->subjects, routine)->id = true;
+    }
+    run_tally(builder, visit_subjects, &report->subjects);
+    vector_sort(&report->subjects, compare_subjects);
+
+    map_deinit(&builder->subjects);
+    for (uint32_t index = 0; index < report->subjects.count; index++) {
+        struct report_row *subject = &report->subjects.items[index];
+        map_slot(&builder->subjects, subject->subject)->id = index + 1;
+        subject->subject = index;
+        subject->uncalled = costs_create(&report->arena, builder->selection->profile);
+    }
+    run_tally(builder, visit_calls, &report->rows);
+}
+
+static void add_threads(struct report *report, const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    CLEANUP(map_deinit) struct map known = {0};
+    vector_each (row, &selection->rows) {
+        const struct profile_thread *thread =
+            &profile->threads.items[profile->rows.items[*row].thread];
+        union map_value *costs = map_slot(&known, (uintptr_t)thread);
+        if (!costs->pointer) {
+            costs->pointer = costs_create(&report->arena, profile);
+            vector_push(&report->rows, {thread->name, .thread = thread, .self = costs->pointer,
+                                        .total = costs->pointer});
+        }
+        costs_add_row(profile, costs->pointer, *row);
+    }
+}
+
+static void add_tree(struct report *report, const struct selection *selection, enum frames_mode mode)
+{
+    CLEANUP(call_tree_deinit) struct call_tree tree;
+    call_tree_init(&tree, selection, mode,
+                   report->order == ORDER_BY_SELF ? CALL_TREE_BY_SELF : CALL_TREE_BY_TOTAL);
+    vector_each (path, &tree.paths) {
+        struct report_row row = row_of_routine(&path->routine);
+        row.self = path->self;
+        row.total = path->total;
+        row.depth = path->depth;
+        row.parent = path->parent == NO_PATH ? NO_ROW : path->parent;
+        vector_push(&report->rows, row);
+    }
+    report->arena = tree.arena; /* The rows keep the costs. */
+    tree.arena = (struct arena){0};
+}
+
+static void add_rows(struct report *report, const struct selection *selection,
+                     enum frames_mode mode, const found_functions *found)
+{
+    struct builder builder = {report, selection};
+    frames_init(&builder.frames, selection->profile, mode);
+    switch (report->kind) {
+    case REPORT_FUNCTIONS:
+        run_tally(&builder, visit_functions, &report->rows);
+        break;
+    case REPORT_LINES:
+        run_tally(&builder, visit_lines, &report->rows);
+        break;
+    case REPORT_MODULES:
+        run_tally(&builder, visit_modules, &report->rows);
+        break;
+    case REPORT_THREADS:
+        add_threads(report, selection);
+        break;
+    case REPORT_CALLERS:
+    case REPORT_CALLEES:
+        add_calls(&builder, found);
+        break;
+    case REPORT_TREE:
+        add_tree(report, selection, mode);
+        break;
+    }
+    if (report->kind != REPORT_TREE)
+        vector_sort(&report->rows, report->order == ORDER_BY_SELF ? compare_by_self : compare_by_total);
+    frames_deinit(&builder.frames);
+    vector_deinit(&builder.inner);
+    vector_deinit(&builder.outer);
+    map_deinit(&builder.subjects);
+}
+
+struct error *report_init(struct report *report, const struct selection *selection,
+                          const struct report_query *query)
+{
+    *report = (struct report){query->kind, query->order};
+    enum frames_mode mode = query->inlines ? FRAMES_INLINED : FRAMES_MACHINE;
+    CLEANUP(vector_deinit) found_functions found = {0};
+    if (query->subject)
+        TRY((query->inlines ? find_functions_and_inlined : find_functions)(selection->profile,
+                                                                           query->subject, &found));
+    vector_each (match, &found)
+        if (match->inlined)
+            mode = FRAMES_INLINED;
+
+    add_rows(report, selection, mode, &found);
+    if (query->subject && !report->subjects.count)
+        return error_of_kind(ERROR_NO_MATCH, "'%s' is in none of the chosen stacks; leave out a filter",
+                             pattern_text(query->subject));
+    return NULL;
+}
+
+void report_deinit(struct report *report)
+{
+    vector_deinit(&report->rows);
+    vector_deinit(&report->subjects);
+    arena_deinit(&report->arena);
+}

@@ -1,0 +1,105 @@
+#include "profile/tally.h"
+
+#include "profile/costs.h"
+
+#include <stdlib.h>
+
+struct links {
+    uint32_t first_callee, next_sibling;
+    uint32_t opened_before; /* How many keys were open when the walk entered the node. */
+};
+
+/* The nodes that have a cost, linked downwards. */
+struct forest {
+    uint64_t *self, *total; /* By node and metric. */
+    struct links *links;
+    uint32_t first_root;
+};
+
+static struct forest forest_of(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    size_t nodes = profile->nodes.count, width = profile->metrics.count;
+    struct forest forest = {memory_zeroed(nodes * width, sizeof(uint64_t)),
+                            memory_zeroed(nodes * width, sizeof(uint64_t)),
+                            memory_zeroed(nodes, sizeof(struct links)), NO_NODE};
+    vector_each (row, &selection->rows)
+        costs_add_row(profile, forest.self + profile->rows.items[*row].stack * width, *row);
+    for (size_t node = 0; node < nodes; node++)
+        forest.links[node].first_callee = NO_NODE;
+
+    for (size_t node = nodes; node-- > 0;) {
+        uint64_t *total = forest.total + node * width;
+        costs_add(profile, total, forest.self + node * width);
+        if (costs_are_zero(profile, total))
+            continue;
+        uint32_t caller = profile->nodes.items[node].caller, *first = &forest.first_root;
+        if (caller != NO_NODE) {
+            costs_add(profile, forest.total + caller * width, total);
+            first = &forest.links[caller].first_callee;
+        }
+        forest.links[node].next_sibling = *first;
+        *first = node;
+    }
+    return forest;
+}
+
+static void forest_deinit(struct forest *forest)
+{
+    free(forest->self);
+    free(forest->total);
+    free(forest->links);
+}
+
+/* Leaves a node, and its callers for as long as it was their last callee. Gives the next node. */
+static uint32_t leave(struct tally *tally, const struct forest *forest, uint32_t node)
+{
+    for (; node != NO_NODE; node = tally->profile->nodes.items[node].caller) {
+        while (tally->opened.count > forest->links[node].opened_before)
+            tally->entries.items[vector_pop(&tally->opened)].open = false;
+        if (forest->links[node].next_sibling != NO_NODE)
+            return forest->links[node].next_sibling;
+    }
+    return NO_NODE;
+}
+
+void tally_run(struct tally *tally, const struct selection *selection, tally_visitor *visit,
+               void *context)
+{
+    const struct profile *profile = tally->profile = selection->profile;
+    CLEANUP(forest_deinit) struct forest forest = forest_of(selection);
+    for (uint32_t node = forest.first_root; node != NO_NODE;) {
+        struct links *links = &forest.links[node];
+        links->opened_before = tally->opened.count;
+        tally->node_self = forest.self + node * profile->metrics.count;
+        tally->node_total = forest.total + node * profile->metrics.count;
+        visit(context, tally, &profile->nodes.items[node]);
+        node = links->first_callee != NO_NODE ? links->first_callee : leave(tally, &forest, node);
+    }
+}
+
+uint32_t tally_charge(struct tally *tally, struct tally_key key, bool innermost)
+{
+    const struct profile *profile = tally->profile;
+    uint32_t index = interner_add(&tally->keys, &key, sizeof key);
+    if (index == tally->entries.count)
+        vector_push(&tally->entries,
+                    {costs_create(&tally->arena, profile), costs_create(&tally->arena, profile)});
+    struct tally_entry *entry = &tally->entries.items[index];
+    if (innermost)
+        costs_add(profile, entry->self, tally->node_self);
+    if (!entry->open) {
+        costs_add(profile, entry->total, tally->node_total);
+        entry->open = true;
+        vector_push(&tally->opened, index);
+    }
+    return index;
+}
+
+void tally_deinit(struct tally *tally)
+{
+    vector_deinit(&tally->entries);
+    arena_deinit(&tally->arena);
+    interner_deinit(&tally->keys);
+    vector_deinit(&tally->opened);
+}
