@@ -9,8 +9,7 @@
 #include "base/arena.h"
 #include "base/cursor.h"
 #include "base/error.h"
-
-#include <time.h>
+#include "base/file.h"
 
 enum image_kind {
     IMAGE_FIXED,   /* An executable that runs at its link-time addresses. */
@@ -40,7 +39,10 @@ struct image {
     /* For this folder alone. */
     struct Elf *elf;
     struct arena arena;
-    struct image_storage *storage;
+    struct mapped_file mapping;
+    struct Dwarf *dwarf;
+    struct image *debug_file, *shared_dwarf;
+    bool dwarf_sought, debug_file_sought, is_shared_dwarf;
 };
 
 /* Files of any other kind or architecture are refused with a message that says what they are. */

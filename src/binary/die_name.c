@@ -1,0 +1,105 @@
+#include "binary/die_name.h"
+
+#include "binary/names.h"
+
+#include <dwarf.h>
+
+/* Damaged DWARF can refer in a circle. */
+enum { REFERENCE_LIMIT = 16, NESTING_LIMIT = 64 };
+
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+const char *die_symbol(Dwarf_Die *die)
+{
+    return string_attribute(die, DW_AT_linkage_name)
+               ?: string_attribute(die, DW_AT_MIPS_linkage_name);
+}
+
+const char *die_identifier(Dwarf_Die *die)
+{
+    return string_attribute(die, DW_AT_name);
+}
+
+Dwarf_Die die_declaration(Dwarf_Die *die)
+{
+    Dwarf_Die current = *die, next;
+    for (int i = 0; i < REFERENCE_LIMIT; i++) {
+        Dwarf_Attribute storage;
+        Dwarf_Attribute *reference = dwarf_attr(&current, DW_AT_abstract_origin, &storage)
+                                         ?: dwarf_attr(&current, DW_AT_specification, &storage);
+        if (!reference || !dwarf_formref_die(reference, &next))
+            break;
+        current = next;
+    }
+    return current;
+}
+
+static void add_qualifier(Dwarf_Die *enclosing, struct text *out)
+{
+    const char *name = die_identifier(enclosing);
+    switch (dwarf_tag(enclosing)) {
+    case DW_TAG_namespace:
+        text_add_format(out, "%s::", name ?: "(anonymous namespace)");
+        break;
+    case DW_TAG_class_type:
+    case DW_TAG_structure_type:
+    case DW_TAG_union_type:
+    case DW_TAG_subprogram:
+        text_add_format(out, "%s::", name ?: "{unnamed type}");
+        break;
+    default:
+        break;
+    }
+}
+
+/* Entries do not know their parents, but lie in order: descend to the last child before it. */
+static void add_qualifiers(Dwarf_Die *die, struct text *out)
+{
+    Dwarf_Die child, parent, sibling;
+    if (!dwarf_diecu(die, &parent, NULL, NULL))
+        return;
+    for (int depth = 0; depth < NESTING_LIMIT && dwarf_child(&parent, &child) == 0; depth++) {
+        while (child.addr < die->addr && dwarf_siblingof(&child, &sibling) == 0 &&
+               sibling.addr <= die->addr)
+            child = sibling;
+        if (child.addr >= die->addr)
+            return;
+        add_qualifier(&child, out);
+        parent = child;
+    }
+}
+
+static bool is_in_c(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+    return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
+           language == DW_LANG_C11;
+}
+
+static bool is_in_go(Dwarf_Die *die)
+{
+    Dwarf_Die unit;
+    return dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL)) == DW_LANG_Go;
+}
+
+bool die_name(Dwarf_Die *die, struct text *out)
+{
+    Dwarf_Die declaration = die_declaration(die);
+    const char *symbol = die_symbol(die), *identifier = die_identifier(die);
+    /* In C, a linkage name is an internal alias such as __GI_memcpy. */
+    if (identifier && (is_in_c(&declaration) || is_in_go(&declaration))) {
+        text_add(out, identifier);
+    } else if (symbol) {
+        name_of_symbol(symbol, out);
+    } else if (identifier) {
+        /* GCC gives no symbol for a C++ function that is local to its file. */
+        add_qualifiers(&declaration, out);
+        text_add(out, identifier);
+    }
+    return symbol || identifier;
+}

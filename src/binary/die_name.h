@@ -1,0 +1,18 @@
+/* The name of the function that a debugging information entry (DIE) describes. Private. */
+#pragma once
+
+#include "base/text.h"
+
+#include <elfutils/libdw.h>
+
+/* The symbol, or NULL. Like the next, it is sought through origins and declarations. */
+const char *die_symbol(Dwarf_Die *die);
+
+/* The name without its namespaces and types, or NULL. */
+const char *die_identifier(Dwarf_Die *die);
+
+/* The entry that all copies of a function refer to: the end of its chain of origins. */
+Dwarf_Die die_declaration(Dwarf_Die *die);
+
+/* Appends the whole name. False if there is none. */
+bool die_name(Dwarf_Die *die, struct text *out);

@@ -1,0 +1,27 @@
+/*
+ * The pointers that the dynamic loader writes into an image: GOT slots, tables of functions and
+ * the like. The file's own bytes there may be zero, so their values are read from here.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "binary/image.h"
+
+struct pointer {
+    link_addr slot, target;
+};
+
+struct pointers {
+    VECTOR(struct pointer) inner; /* Those into the image itself, by slot. */
+    struct map named;             /* From a slot to the symbol that the loader looks up for it. */
+};
+
+void pointers_load(struct pointers *pointers, const struct image *image);
+void pointers_deinit(struct pointers *pointers);
+
+/* The symbol whose address is put at `slot`, or NULL. */
+const char *pointers_symbol(const struct pointers *pointers, link_addr slot);
+
+/* The address in the image that `slot` holds at the start of a run. For an ifunc, its resolver. */
+bool pointers_target(const struct pointers *pointers, const struct image *image, link_addr slot,
+                     link_addr *target);

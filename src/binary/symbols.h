@@ -1,0 +1,38 @@
+/*
+ * The symbols that an image defines, from its own tables or from its debug file's.
+ */
+#pragma once
+
+#include "binary/image.h"
+
+enum symbol_kind {
+    SYMBOL_FUNCTION,
+    SYMBOL_DATA,
+    SYMBOL_LABEL, /* Of no declared type: assembly, or a linker's marker. */
+};
+
+struct symbol {
+    link_addr address;
+    uint64_t size;
+    const char *name;
+    uint32_t unit; /* For a local symbol, which source file it is from; 0 for a global one. */
+    enum symbol_kind kind;
+};
+
+struct symbols {
+    /* By address. At one address, the name that suits it best comes first, and none twice. */
+    VECTOR(struct symbol) all;
+    bool stripped; /* Only exported symbols are left. */
+};
+
+void symbols_load(struct symbols *symbols, struct image *image);
+void symbols_deinit(struct symbols *symbols);
+
+/* The best symbol that starts at `address`, or NULL. */
+const struct symbol *symbols_at(const struct symbols *symbols, link_addr address);
+
+/* The next symbol at the same address, or NULL. */
+const struct symbol *symbols_next_alias(const struct symbols *symbols, const struct symbol *symbol);
+
+/* A symbol that starts at `address` or whose size spans it, or NULL. Never a mere neighbour. */
+const struct symbol *symbols_covering(const struct symbols *symbols, link_addr address);
