@@ -12,16 +12,37 @@
 #pragma once
 
 #include "base/error.h"
+#include "binary/debug.h"
+#include "binary/frames.h"
 #include "binary/image.h"
+#include "binary/pointers.h"
+#include "binary/symbols.h"
 #include "code/listing.h"
 
 struct module;
 
+/* What a function's boundaries were taken from. */
+enum function_origin {
+    FUNCTION_SYMBOL,
+    FUNCTION_STUB, /* An entry of the procedure linkage table. */
+    FUNCTION_FDE,
+    FUNCTION_DWARF,
+    FUNCTION_FLOW,
+    FUNCTION_FILLER, /* Padding or data between functions. */
+};
+
 struct function {
     link_addr entry;
     const struct span *parts; /* The entry's part first. */
-    size_t part_count;
+    uint32_t part_count;
+    enum function_origin origin;
+    const char *name; /* Private: see module_function_name. */
 };
+
+typedef VECTOR(const struct function *) function_vector;
+
+bool function_contains(const struct function *function, link_addr address);
+uint64_t function_size(const struct function *function);
 
 /* Takes over the image. */
 struct module *module_create(struct image *image);
@@ -30,6 +51,13 @@ void module_close(struct module *module);
 DEFINE_CLEANUP(struct module, module_close)
 
 struct image *module_image(const struct module *module);
+const struct symbols *module_symbols(struct module *module);
+const struct pointers *module_pointers(struct module *module);
+struct frames *module_frames(struct module *module);
+struct debug *module_debug(struct module *module);
+
+/* Appends all functions, by address, without the filler between them. */
+void module_functions(struct module *module, function_vector *functions);
 
 /* The function that holds `address`; NULL only if the file has no code there. */
 const struct function *module_function_at(struct module *module, link_addr address);

@@ -1,0 +1,38 @@
+/*
+ * Which function each byte of a module's code belongs to. Private to this folder.
+ *
+ * What the file declares is read at once. The gaps between are traced only when an address in one
+ * is asked for, since that means searching all the code for calls into them.
+ */
+#pragma once
+
+#include "base/ranges.h"
+#include "code/module.h"
+
+struct boundaries {
+    struct module *module;
+    range_table declared, traced; /* To functions. */
+    bool gaps_traced;
+    struct map stub_slots; /* From a stub's entry to the GOT slot that it jumps through. */
+    struct arena arena;
+};
+
+void boundaries_init(struct boundaries *boundaries, struct module *module);
+void boundaries_deinit(struct boundaries *boundaries);
+
+/* The stretch of one function that holds `address`; NULL only if there is no code. */
+const struct range *boundaries_find(struct boundaries *boundaries, link_addr address);
+
+static inline struct function *range_function(const struct range *range)
+{
+    return (union map_value){.id = range->id}.pointer;
+}
+
+/* Creates a function of one part, and adds it to `table`. */
+struct function *boundaries_add(struct boundaries *boundaries, range_table *table, struct span span,
+                                enum function_origin origin);
+
+/* The steps, each in a file of its own. */
+void boundaries_add_symbols(struct boundaries *boundaries);
+void boundaries_add_stubs(struct boundaries *boundaries);
+void boundaries_trace_gaps(struct boundaries *boundaries);

@@ -1,0 +1,126 @@
+/* Functions from sized symbols, with the parts that the compiler split off joined to them. */
+#include "base/hash.h"
+#include "base/text.h"
+#include "binary/names.h"
+#include "code/boundaries.h"
+
+struct named {
+    uint64_t hash;
+    const struct symbol *symbol;
+};
+
+typedef VECTOR(struct named) name_index;
+
+struct split_part {
+    link_addr owner;
+    struct span span;
+};
+
+typedef VECTOR(struct split_part) split_parts;
+
+static bool span_of(const struct image *image, const struct symbol *symbol, struct span *span)
+{
+    if (symbol->kind == SYMBOL_DATA || !symbol->size)
+        return false;
+    size_t size = bytes_slice(image_code_at(image, symbol->address), 0, symbol->size).size;
+    *span = (struct span){symbol->address, symbol->address + size};
+    return size;
+}
+
+static int compare_named(const void *left, const void *right)
+{
+    const struct named *a = left, *b = right;
+    return COMPARE(a->hash, b->hash) ?: COMPARE(a->symbol->unit, b->symbol->unit);
+}
+
+static void index_names(const struct symbols *symbols, name_index *index)
+{
+    vector_each (symbol, &symbols->all)
+        if (symbol->kind == SYMBOL_FUNCTION && symbol->size)
+            vector_push(index, {hash_bytes(symbol->name, strlen(symbol->name)), symbol});
+    vector_sort(index, compare_named);
+}
+
+/* Static functions may share a name: take the one from the part's own file, or the global one. */
+static const struct symbol *owner_of(const name_index *index, const struct symbol *part,
+                                     size_t length)
+{
+    uint64_t hash = hash_bytes(part->name, length);
+    const struct symbol *first = NULL;
+    size_t count = 0;
+    for (size_t i = vector_lower_bound(index, hash, hash);
+         i < index->count && index->items[i].hash == hash; i++, count++) {
+        const struct symbol *candidate = index->items[i].symbol;
+        if (candidate->unit == part->unit)
+            return candidate;
+        first = first ?: candidate;
+    }
+    return first && (count == 1 || !first->unit) ? first : NULL;
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct split_part *a = left, *b = right;
+    return COMPARE(a->owner, b->owner) ?: COMPARE(a->span.start, b->span.start);
+}
+
+/* Also enters each part's start in `starts`. */
+static void find_split_parts(struct module *module, split_parts *parts, struct map *starts)
+{
+    CLEANUP(vector_deinit) name_index index = {0};
+    const struct symbols *symbols = module_symbols(module);
+    vector_each (symbol, &symbols->all) {
+        struct span span, owner_span;
+        size_t length = strchr(symbol->name, '.') ? name_owner_length(symbol->name) : 0;
+        if (!length || symbol != symbols_at(symbols, symbol->address) ||
+            !span_of(module_image(module), symbol, &span))
+            continue;
+        if (!index.count)
+            index_names(symbols, &index);
+        const struct symbol *owner = owner_of(&index, symbol, length);
+        if (!owner)
+            continue;
+        owner = symbols_at(symbols, owner->address);
+        if (!name_owner_length(owner->name) && span_of(module_image(module), owner, &owner_span) &&
+            (span.end <= owner_span.start || owner_span.end <= span.start)) {
+            vector_push(parts, {owner->address, span});
+            map_slot(starts, span.start)->id = true;
+        }
+    }
+    vector_sort(parts, compare_parts);
+}
+
+static void join(struct boundaries *boundaries, struct function *function, const split_parts *parts)
+{
+    size_t first = vector_lower_bound(parts, owner, function->entry);
+    size_t count = vector_lower_bound(parts, owner, function->entry + 1) - first;
+    if (!count)
+        return;
+    struct span *spans = arena_array(&boundaries->arena, struct span, 1 + count);
+    spans[0] = function->parts[0];
+    for (size_t i = 0; i < count; i++) {
+        struct span span = spans[1 + i] = parts->items[first + i].span;
+        ranges_add(&boundaries->declared, span.start, span.end, (uintptr_t)function);
+    }
+    function->parts = spans;
+    function->part_count += count;
+}
+
+void boundaries_add_symbols(struct boundaries *boundaries)
+{
+    CLEANUP(vector_deinit) split_parts parts = {0};
+    CLEANUP(map_deinit) struct map part_starts = {0};
+    find_split_parts(boundaries->module, &parts, &part_starts);
+
+    const struct symbol *last = NULL;
+    vector_each (symbol, &module_symbols(boundaries->module)->all) {
+        struct span span;
+        if ((last && last->address == symbol->address) ||
+            !span_of(module_image(boundaries->module), symbol, &span) ||
+            map_get(&part_starts, span.start).id)
+            continue;
+        last = symbol;
+        join(boundaries, boundaries_add(boundaries, &boundaries->declared, span, FUNCTION_SYMBOL),
+             &parts);
+    }
+}

@@ -1,0 +1,11 @@
+/* Constant data as a person would write it. Private to this folder. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/text.h"
+
+/* Appends the quoted start of `bytes` if they look like text. */
+bool constant_as_string(struct bytes bytes, struct text *out);
+
+/* Appends `bytes` as floating-point numbers of `float_size` bytes, or as integers if that is 0. */
+void constant_as_numbers(struct bytes bytes, unsigned float_size, struct text *out);

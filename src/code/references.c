@@ -1,0 +1,136 @@
+#include "code/references.h"
+
+#include "binary/names.h"
+#include "code/constants.h"
+#include "x86/effects.h"
+
+#include <inttypes.h>
+
+static void add_offset(uint64_t offset, struct text *name)
+{
+    if (offset)
+        text_add_format(name, "+0x%" PRIx64, offset);
+}
+
+static void add_code_name(struct module *module, const struct function *function, link_addr address,
+                          struct text *name)
+{
+    const char *own = module_function_name(module, function);
+    if (address == function->entry) {
+        text_add(name, own);
+    } else if (module_function_symbol(module, function) &&
+               span_contains(function->parts[0], address)) {
+        text_add(name, own);
+        add_offset(address - function->entry, name);
+    } else {
+        text_add(name, module_image(module)->name);
+        add_offset(address, name);
+    }
+}
+
+static void add_name(struct module *module, link_addr address, struct text *name)
+{
+    const struct function *function = module_function_at(module, address);
+    const struct symbol *symbol = symbols_covering(module_symbols(module), address);
+    bool is_label = symbol && symbol->address == address && function && function->entry != address;
+    if (function && function->origin != FUNCTION_FILLER && !is_label) {
+        add_code_name(module, function, address, name);
+    } else if (symbol) {
+        name_of_symbol(symbol->name, name);
+        add_offset(address - symbol->address, name);
+    }
+}
+
+/* A slot of the global offset table is named after what it points to. */
+static void add_slot_name(struct module *module, link_addr slot, struct text *name)
+{
+    const struct pointers *pointers = module_pointers(module);
+    const char *symbol = pointers_symbol(pointers, slot);
+    link_addr target;
+    if (symbol)
+        name_of_symbol(symbol, name);
+    else if (pointers_target(pointers, module_image(module), slot, &target))
+        add_name(module, target, name);
+    if (name->length)
+        text_add(name, "@GOTPCREL");
+}
+
+static void add_content(struct module *module, const struct instruction *instruction,
+                        const struct reference *reference, struct text *content)
+{
+    const struct image *image = module_image(module);
+    struct bytes bytes = image_bytes_at(image, reference->address);
+    struct effects effects;
+    x86_effects(image_code_at(image, instruction->address), instruction->address, &effects);
+    const struct operand *memory = &effects.memory;
+    if (reference->kind == REFERENCE_IMMEDIATE || instruction->takes_address) {
+        if (!image_code_at(image, reference->address).size)
+            constant_as_string(bytes, content);
+    } else if (memory->kind == OPERAND_MEMORY && memory->reg == NO_REGISTER &&
+               memory->index == NO_REGISTER && memory->size && memory->size <= bytes.size &&
+               instruction->flow == FLOW_NEXT) {
+        constant_as_numbers(bytes_slice(bytes, 0, memory->size), memory->float_size, content);
+    }
+}
+
+/* A mov or push: in other instructions a number that looks like an address seldom is one. */
+static bool loads_immediate(const struct image *image, const struct instruction *instruction)
+{
+    struct effects effects;
+    x86_effects(image_code_at(image, instruction->address), instruction->address, &effects);
+    return effects.operation == OPERATION_MOVE || effects.operation == OPERATION_PUSH;
+}
+
+static struct reference operand_of(const struct image *image, const struct instruction *instruction)
+{
+    const struct field *displacement = &instruction->displacement;
+    const struct field *immediate = &instruction->immediate;
+    bool fixed = image->kind == IMAGE_FIXED;
+    if (instruction_has_target(instruction))
+        return (struct reference){REFERENCE_TARGET, immediate->value};
+    if (displacement->relative ||
+        (fixed && displacement->offset && image_region_at(image, displacement->value)))
+        return (struct reference){REFERENCE_DISPLACEMENT, displacement->value};
+    if (fixed && immediate->offset && image_region_at(image, immediate->value) &&
+        loads_immediate(image, instruction))
+        return (struct reference){REFERENCE_IMMEDIATE, immediate->value};
+    return (struct reference){REFERENCE_NONE};
+}
+
+static const char *keep(struct text *text, struct arena *arena)
+{
+    const char *kept = text->length ? arena_copy(arena, text->chars, text->length) : NULL;
+    text_clear(text);
+    return kept;
+}
+
+struct reference reference_of(struct module *module, const struct function *function,
+                              const struct instruction *instruction, struct arena *arena)
+{
+    struct reference reference = operand_of(module_image(module), instruction);
+    bool names_itself = reference.address == function->entry &&
+                        (instruction->flow == FLOW_CALL || reference.kind != REFERENCE_TARGET);
+    if (!reference.kind || (function_contains(function, reference.address) && !names_itself))
+        return reference;
+    const struct region *region = image_region_at(module_image(module), reference.address);
+    if (!region)
+        return reference;
+
+    /* An immediate that points into the middle of a function is a number after all. */
+    if (reference.kind == REFERENCE_IMMEDIATE && region->executable) {
+        const struct function *target = module_function_at(module, reference.address);
+        if (!target || target->entry != reference.address)
+            return (struct reference){REFERENCE_NONE};
+    }
+
+    CLEANUP(text_deinit) struct text text = {0};
+    if (string_starts_with(region->name, ".got"))
+        add_slot_name(module, reference.address, &text);
+    if (!text.length)
+        add_name(module, reference.address, &text);
+    reference.name = keep(&text, arena);
+    if (!region->writable && reference.kind != REFERENCE_TARGET)
+        add_content(module, instruction, &reference, &text);
+    reference.content = keep(&text, arena);
+    return reference;
+}
