@@ -42,6 +42,9 @@ static void load_unicode_locale(void)
 
 static size_t code_width(uint32_t code)
 {
+    /* Line drawing fills the gutter of every listing, and a change of locale is slow. */
+    if (code >= 0x2500 && code <= 0x257f)
+        return 1;
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_unicode_locale);
     locale_t previous = uselocale(unicode_locale);

@@ -1,0 +1,126 @@
+#include "view/listing_costs.h"
+
+#include "view/display.h"
+#include "view/number.h"
+
+#include <sys/param.h>
+
+static uint64_t column_sum(const struct listing_subject *subject, const struct cost_column *column,
+                           size_t first, size_t end)
+{
+    const struct annotation *annotation = subject->costs->annotation;
+    uint64_t sum = 0;
+    for (size_t line = first; line < end; line++) {
+        size_t at = line * annotation->metric_count + column->metric;
+        if (listing_subject_has(subject, line))
+            sum += column->kind == COLUMN_CALLS ? annotation->total[at] - annotation->self[at]
+                                                : annotation->self[at];
+    }
+    return sum;
+}
+
+static struct number column_text(const struct cost_column *column, uint64_t value)
+{
+    return column->kind == COLUMN_SHARE ? number_percent(value, column->whole)
+                                        : number_grouped(value);
+}
+
+/* Returns false if the column has something to show, but no room. */
+static bool add_column(struct cost_columns *columns, struct cost_column column, size_t room)
+{
+    const struct listing_subject *subject = columns->subject;
+    uint64_t sum = column_sum(subject, &column, 0, subject->listing->lines.count);
+    if (!sum)
+        return true;
+    column.whole = column.kind == COLUMN_CALLS
+                       ? subject->costs->annotation->function_total[column.metric]
+                       : listing_subject_self(subject, column.metric);
+    column.width = MAX(strlen(column_text(&column, sum).text), display_width(column.title));
+    if (columns->items.count && columns->width + column.width > room)
+        return false;
+    columns->width += column.width + 1;
+    vector_push(&columns->items, column);
+    return true;
+}
+
+void cost_columns_init(struct cost_columns *columns, const struct listing_subject *subject,
+                       size_t room)
+{
+    *columns = (struct cost_columns){subject};
+    size_t count = subject->costs ? subject->costs->annotation->metric_count : 0;
+    for (size_t metric = 0; metric < count; metric++) {
+        const char *title = count == 1 ? "self" : subject->costs->metrics[metric].name;
+        if (!add_column(columns, (struct cost_column){COLUMN_SELF, metric, title}, room))
+            columns->left_out++;
+        if (count == 1)
+            add_column(columns, (struct cost_column){COLUMN_SHARE, metric, "share"}, room);
+        if (metric == 0)
+            add_column(columns, (struct cost_column){COLUMN_CALLS, metric, "calls"}, room);
+    }
+}
+
+void cost_columns_deinit(struct cost_columns *columns)
+{
+    vector_deinit(&columns->items);
+}
+
+void cost_columns_write_summary(const struct cost_columns *columns, struct terminal *terminal)
+{
+    const struct listing_subject *subject = columns->subject;
+    const struct listing_costs *costs = subject->costs;
+    if (!costs || !costs->annotation->metric_count)
+        return;
+    uint64_t self = listing_subject_self(subject, 0), whole = costs->totals[0];
+    uint64_t calls = subject->focus ? 0 : costs->annotation->function_total[0] - self;
+    uint64_t unlisted = subject->focus ? 0 : costs->annotation->unlisted[0];
+
+    CLEANUP(text_deinit) struct text words = {0};
+    text_add_format(&words, "%s of %s %s (%s) in its own code", number_grouped(self).text,
+                    number_grouped(whole).text, costs->metrics[0].name,
+                    number_percent(self, whole).text);
+    if (calls)
+        text_add_format(&words, ", %s (%s) in calls", number_grouped(calls).text,
+                        number_percent(calls, whole).text);
+    if (unlisted && subject->listing->lines.count)
+        text_add_format(&words, "; %s at addresses that are not listed",
+                        number_grouped(unlisted).text);
+    if (columns->left_out)
+        text_add_format(&words, "; no room for %zu of the metrics, which --json has",
+                        columns->left_out);
+    terminal_write_wrapped(terminal, STYLE_PLAIN, text_string(&words), 0);
+    terminal_newline(terminal);
+}
+
+void cost_columns_write_titles(const struct cost_columns *columns, struct terminal *terminal)
+{
+    vector_each (column, &columns->items) {
+        terminal_spaces(terminal, column > columns->items.items);
+        terminal_write_right(terminal, STYLE_FAINT, column->title, column->width);
+    }
+    if (columns->items.count)
+        terminal_newline(terminal);
+}
+
+static enum style heat_of(uint64_t value, uint64_t whole)
+{
+    enum { HOT_PARTS = 10, WARM_PARTS = 50 };
+    return value > whole / HOT_PARTS    ? STYLE_HOT
+           : value > whole / WARM_PARTS ? STYLE_WARM
+                                        : STYLE_PLAIN;
+}
+
+enum style cost_columns_write(const struct cost_columns *columns, struct terminal *terminal,
+                              size_t first, size_t end)
+{
+    enum style hottest = STYLE_PLAIN;
+    vector_each (column, &columns->items) {
+        uint64_t sum = column_sum(columns->subject, column, first, end);
+        enum style heat = heat_of(sum, column->whole);
+        terminal_write_right(terminal, heat, sum ? column_text(column, sum).text : "",
+                             column->width);
+        terminal_spaces(terminal, 1);
+        if (column->metric == 0 && hottest != STYLE_HOT && heat != STYLE_PLAIN)
+            hottest = heat;
+    }
+    return hottest;
+}

@@ -1,0 +1,35 @@
+/*
+ * The columns of costs at the left of a listing's text: the self cost of each metric that occurs,
+ * and for the first metric its share of the subject and the cost of calls.
+ */
+#pragma once
+
+#include "view/listing_view.h"
+
+struct cost_column {
+    enum { COLUMN_SELF, COLUMN_SHARE, COLUMN_CALLS } kind;
+    size_t metric;
+    const char *title;
+    size_t width;
+    uint64_t whole; /* What heat and shares are relative to. */
+};
+
+struct cost_columns {
+    const struct listing_subject *subject;
+    VECTOR(struct cost_column) items;
+    size_t width;    /* Of all, with a space after each. */
+    size_t left_out; /* Metrics for which there was no room. */
+};
+
+/* A subject without costs has no columns. */
+void cost_columns_init(struct cost_columns *columns, const struct listing_subject *subject,
+                       size_t room);
+void cost_columns_deinit(struct cost_columns *columns);
+
+/* "812 samples (99.8%) in its own code, 20 (2.5%) in calls" */
+void cost_columns_write_summary(const struct cost_columns *columns, struct terminal *terminal);
+void cost_columns_write_titles(const struct cost_columns *columns, struct terminal *terminal);
+
+/* Writes the sums over the lines from `first` up to `end`, and gives the style of their heat. */
+enum style cost_columns_write(const struct cost_columns *columns, struct terminal *terminal,
+                              size_t first, size_t end);

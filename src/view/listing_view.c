@@ -1,0 +1,34 @@
+#include "view/listing_view.h"
+
+uint64_t listing_subject_self(const struct listing_subject *subject, size_t metric)
+{
+    const struct annotation *annotation = subject->costs->annotation;
+    if (!subject->focus)
+        return annotation->function_self[metric];
+    uint64_t sum = 0;
+    for (size_t line = 0; line < subject->listing->lines.count; line++)
+        if (subject->focus[line])
+            sum += annotation->self[line * annotation->metric_count + metric];
+    return sum;
+}
+
+link_addr listing_shown_address(const struct listing *listing, link_addr address)
+{
+    const struct listing_part *part = listing_part_at(listing, address);
+    return address - (part ? part->section_start : 0);
+}
+
+size_t listing_print_line(const struct listing *listing, const struct listing_line *line,
+                          enum x86_syntax syntax, const char *operand_name, struct text *out)
+{
+    if (line->kind != LINE_INSTRUCTION)
+        return x86_print_bytes(line->bytes, out);
+    enum reference_kind kind = line->reference.kind;
+    struct x86_names names = {
+        .target = kind == REFERENCE_TARGET ? operand_name : NULL,
+        .displacement = kind == REFERENCE_DISPLACEMENT ? operand_name : NULL,
+        .immediate = kind == REFERENCE_IMMEDIATE ? operand_name : NULL,
+    };
+    return x86_print(line->bytes, listing_shown_address(listing, line->address), syntax, &names,
+                     out);
+}
