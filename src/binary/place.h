@@ -10,7 +10,9 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 struct place {
     const char *function;       /* The inlined function's name; NULL in the host itself. */
@@ -18,3 +20,11 @@ struct place {
     const struct place *caller; /* The call that was inlined; NULL in the host itself. */
     uint64_t line;              /* 0 if not known. */
 };
+
+/* Whether the chain passes through an inlined function of this name. */
+static inline bool place_lies_in(const struct place *place, const char *function)
+{
+    while (place && !(place->function && strcmp(place->function, function) == 0))
+        place = place->caller;
+    return place;
+}

@@ -1,5 +1,13 @@
 #include "view/listing_view.h"
 
+bool *listing_focus_on(const struct listing *listing, const char *function)
+{
+    bool *focus = memory_zeroed(listing->lines.count + 1, sizeof *focus);
+    for (size_t line = 0; line < listing->lines.count; line++)
+        focus[line] = place_lies_in(listing->lines.items[line].place, function);
+    return focus;
+}
+
 uint64_t listing_subject_self(const struct listing_subject *subject, size_t metric)
 {
     const struct annotation *annotation = subject->costs->annotation;

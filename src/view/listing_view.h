@@ -38,6 +38,9 @@ struct listing_subject {
     const char *inlined_into; /* The host's name, or NULL. */
 };
 
+/* The focus on all copies of an inlined function. The caller frees it. */
+bool *listing_focus_on(const struct listing *listing, const char *function);
+
 void listing_view_text(struct terminal *terminal, const struct listing_subject *subject,
                        const struct listing_options *options);
 
