@@ -1,0 +1,26 @@
+/*
+ * A replacement is an output file that takes its name only when it is committed. Until then it is a
+ * temporary file beside its target, which stays untouched. The file that it replaces is kept as
+ * NAME.old. Only its owner may read it.
+ *
+ * A symbolic link is followed. A device or a pipe is simply written to.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Zero is no replacement. */
+struct replacement {
+    int descriptor;
+    char *target;
+    char *temporary; /* NULL once committed, and for a device or a pipe. */
+    bool is_file;
+};
+
+struct error *replacement_open(struct replacement *replacement, const char *path);
+
+/* The descriptor stays open, for more to be appended. */
+struct error *replacement_commit(struct replacement *replacement);
+
+/* Removes the file unless it was committed. */
+void replacement_deinit(struct replacement *replacement);
