@@ -1,0 +1,46 @@
+/*
+ * A child is a command that runs as if our own parent had started it.
+ *
+ * It is forked first and held before its exec, so that a measurement can be set up. Its signal
+ * mask, dispositions, limits, descriptors, environment, process group and terminal are ours at the
+ * time of the fork, so create it before changing any of them.
+ *
+ * From its release to its end we stand in for it: a signal that reaches us but not the child is
+ * passed on, and when job control stops the child we stop too, so that the shell sees it. Release
+ * it before starting threads, which must inherit the blocked signals.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/types.h>
+
+struct child;
+
+struct child_end {
+    int status; /* As a shell gives it: the exit code, or 128 plus the signal. */
+    int signal; /* That killed it, or 0. */
+    uint64_t user_nanoseconds, system_nanoseconds; /* With the descendants that it waited for. */
+};
+
+/* `command` ends with NULL. */
+struct error *child_create(char *const *command, struct child **child);
+
+/* A child that was never released does not run. One that runs is waited for. */
+void child_destroy(struct child *child);
+DEFINE_CLEANUP(struct child, child_destroy)
+
+pid_t child_id(const struct child *child);
+
+/* Returns once the exec has succeeded or failed. */
+struct error *child_release(struct child *child);
+
+/* A descriptor that is readable when child_attend has something to do. */
+int child_descriptor(const struct child *child);
+
+/* Deals with signals and stops, and does not wait. Returns whether the child has ended. */
+bool child_attend(struct child *child, struct child_end *end);
+
+/* Attends to the child until it ends. */
+void child_wait(struct child *child, struct child_end *end);
