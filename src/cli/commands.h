@@ -7,6 +7,7 @@
 /* clang-format off */
 #define EACH_COMMAND(HEADING, COMMAND) \
     HEADING("Measure") \
+    COMMAND(record_command) \
     HEADING("Read a profile") \
     HEADING("Read code") \
     HEADING("Compare") \

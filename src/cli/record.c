@@ -1,0 +1,92 @@
+#include "base/clock.h"
+#include "base/replacement.h"
+#include "cli/command.h"
+#include "formats/native_write.h"
+#include "process/program.h"
+#include "sample/recorder.h"
+#include "view/recording.h"
+
+#define DEFAULT_PROFILE "asmscope.data"
+
+static char *report_command_for(const char *path)
+{
+    if (string_equals(path, DEFAULT_PROFILE))
+        return string_copy("asmscope report");
+    return program_quote_command((char *[]){"asmscope", "report", "-i", (char *)path, NULL});
+}
+
+static struct error *run(struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+    const char *path = arguments_string(arguments, "output");
+    struct recorder_options options = {
+        .command = arguments->operands,
+        .event = arguments_string(arguments, "event"),
+        .frequency = arguments_number(arguments, "freq"),
+        .duration = arguments_real(arguments, "duration") * SECOND,
+        .with_sources = !arguments_flag(arguments, "no-source"),
+    };
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(recorder_destroyp) struct recorder *recorder = NULL;
+    TRY(recorder_prepare(&options, &recorder));
+
+    CLEANUP(replacement_deinit) struct replacement output = {0};
+    TRY(replacement_open(&output, path));
+    CLEANUP(native_writer_destroyp)
+    struct native_writer *writer = native_writer_create(output.descriptor, path);
+    TRY(recorder_start(recorder, &profile, native_writer_sink(writer)));
+    TRY(replacement_commit(&output));
+
+    struct recorder_outcome outcome;
+    TRY(recorder_run(recorder, &outcome));
+    TRY(native_writer_finish(writer, &profile));
+    warnings_add_all(&call->warnings, &profile.warnings);
+    call->status = outcome.end.status;
+    if (arguments_flag(arguments, "quiet"))
+        return NULL;
+
+    CLEANUP(freep) char *next = report_command_for(path);
+    recording_view(invocation_messages(call),
+                   &(struct recording){
+                       .profile = &profile,
+                       .path = path,
+                       .size = native_writer_size(writer),
+                       .next_command = output.is_file && profile.rows.count ? next : NULL,
+                       .signal = outcome.end.signal,
+                       .children_run_on = outcome.children_run_on,
+                   });
+    return NULL;
+}
+
+const struct command record_command = {
+    .name = "record",
+    .summary = "Sample a program, with whole stacks, into a profile",
+    .usage = LIST("[OPTIONS] -- COMMAND..."),
+    .description = LIST(
+        "Runs COMMAND and samples it, with its threads and child processes. The program needs no "
+        "rebuilding and no frame pointers; with -g you also get lines and inlined functions.",
+        "The profile holds the code that ran, so it still reads after the program is rebuilt, and "
+        "on another machine. It is written as the run goes on, and Ctrl-C keeps it. The file that "
+        "it replaces is kept as FILE.old.",
+        "The exit status is the program's, or 128 plus the signal that ended it. It is 125 if "
+        "recording fails, 126 if the program cannot be run, and 127 if it is not found."),
+    .examples =
+        EXAMPLES({"asmscope record -- ./app input.txt", "Sample a run into asmscope.data"},
+                 {"asmscope record -F 4999 -o short.data -- ./app", "More samples of a short run"},
+                 {"asmscope record --duration 10 -- ./server", "Only its first ten seconds"}),
+    .options = OPTIONS(
+        {"output", 'o', "FILE", "Write the profile to FILE", .fallback = DEFAULT_PROFILE},
+        {"freq", 'F', "HZ", "Take HZ samples for each second of CPU time", .fallback = "999",
+         .minimum = 1, .maximum = 100000},
+        {"event", 'e', "EVENT",
+         "Sample by cycles or by cpu-clock; the default is cycles if the machine counts them"},
+        {"duration", 0, "SECONDS", "Stop sampling after SECONDS, and let the program run on",
+         .minimum = 0.001, .maximum = 1e9, .fractional = true},
+        {"no-source", 0, NULL, "Keep source text out of the profile"},
+        {"quiet", 'q', NULL, "Leave out the closing summary"}),
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .runs_program = true,
+    .passes_status = true,
+    .run = run,
+};

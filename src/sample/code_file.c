@@ -1,0 +1,219 @@
+#include "sample/code_file.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+enum { LARGEST_COPY = 4 << 20 };
+
+static const char deleted_mark[] = " (deleted)";
+
+static bool is_same_content(const struct stat *a, const struct stat *b)
+{
+    return a->st_size == b->st_size &&
+           clock_nanoseconds(a->st_mtim) == clock_nanoseconds(b->st_mtim);
+}
+
+static bool is_unchanged(const struct code_file *file)
+{
+    struct stat now;
+    return fstat(file->descriptor, &now) == 0 && is_same_content(&now, &file->opened);
+}
+
+/* A date in the future is another machine's clock, and not a sign of writing. */
+static bool was_written_since(const struct stat *status, uint64_t monotonic_time)
+{
+    uint64_t now = clock_now(CLOCK_REALTIME), age = clock_now(CLOCK_MONOTONIC) - monotonic_time;
+    uint64_t written = clock_nanoseconds(status->st_mtim);
+    return written <= now && now - written < age;
+}
+
+static bool is_mapped_file(int descriptor, const struct stat *status, const struct event *event)
+{
+    const struct mapping_event *mapping = &event->mapping;
+    if (!mapping->build_id.size)
+        return status->st_ino == mapping->inode && !was_written_since(status, event->time);
+
+    CLEANUP(image_closep) struct image *image = NULL;
+    CLEANUP(error_destroyp)
+    struct error *error = image_open_descriptor(descriptor, mapping->path, &image);
+    /* Nothing will be read from a file that is refused, and the refusal says more than we could. */
+    return error || bytes_equal(image->build_id, mapping->build_id);
+}
+
+/* Sets `file->descriptor` if `route` leads to the mapped file, and `file->cause` if not. */
+static bool try_route(struct code_file *file, const char *route, const struct event *event)
+{
+    file->cause = ESTALE;
+    if (stat(route, &file->opened) != 0 || !S_ISREG(file->opened.st_mode))
+        return false;
+    int descriptor = open(route, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (descriptor < 0) {
+        file->cause = errno;
+        return false;
+    }
+    if (fstat(descriptor, &file->opened) != 0 ||
+        !is_mapped_file(descriptor, &file->opened, event)) {
+        close(descriptor);
+        return false;
+    }
+    file->descriptor = descriptor;
+    return true;
+}
+
+/* The process may have another root, and still holds files whose names are gone. */
+static void open_mapped_file(struct code_file *file, const struct event *event)
+{
+    if (try_route(file, file->path, event))
+        return;
+    int cause = file->cause;
+    uint32_t id = event->process_id;
+    uint64_t start = event->mapping.start.value, end = start + event->mapping.size;
+    char *routes[] = {
+        string_format("/proc/%u/root%s", id, file->path),
+        string_format("/proc/%u/exe", id),
+        string_format("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, id, start, end),
+    };
+    array_each (route, routes) {
+        if (file->descriptor < 0)
+            try_route(file, *route, event);
+        free(*route);
+    }
+    file->cause = cause;
+}
+
+/* The kernel gives every 64-bit process the same vdso, so ours will do. */
+static void open_vdso(struct code_file *file)
+{
+    const Elf64_Ehdr *header = (void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(*-int-to-ptr)
+    file->cause = ENOENT;
+    if (!header)
+        return;
+    ssize_t size = header->e_shoff + header->e_shnum * header->e_shentsize;
+    int copy = memfd_create("vdso", MFD_CLOEXEC);
+    if (copy >= 0 && write(copy, header, size) == size && fstat(copy, &file->opened) == 0) {
+        file->descriptor = copy;
+    } else {
+        file->cause = errno;
+        closep(&copy);
+    }
+}
+
+static bool is_anonymous(const char *path)
+{
+    return path[0] != '/' || string_starts_with(path, "//") ||
+           string_starts_with(path, "/dev/zero") || string_starts_with(path, "/anon_hugepage") ||
+           string_starts_with(path, "/SYSV");
+}
+
+static struct code_file describe(const struct event *event)
+{
+    const char *path = event->mapping.path;
+    struct code_file file = {.descriptor = -1, .copy = -1};
+    if (string_equals(path, "[vdso]") && event->mapping.start.value > UINT32_MAX) {
+        file.path = string_copy(path);
+        file.has_file = true;
+        open_vdso(&file);
+    } else if (is_anonymous(path)) {
+        file.path = string_copy(path[0] == '[' ? path : "[anonymous]");
+    } else {
+        file.path = string_copy(path);
+        if (string_ends_with(path, deleted_mark))
+            file.path[strlen(path) - strlen(deleted_mark)] = '\0';
+        file.has_file = true;
+        open_mapped_file(&file, event);
+    }
+    return file;
+}
+
+static struct code_file **slot_of(struct code_files *files, const struct mapping_event *mapping)
+{
+    bool low = mapping->path[0] == '[' && mapping->start.value <= UINT32_MAX; /* A 32-bit vdso. */
+    CLEANUP(text_deinit) struct text key = {0};
+    text_add_bytes(&key, mapping->path, strlen(mapping->path) + 1);
+    text_add_bytes(&key, &mapping->inode, sizeof mapping->inode);
+    text_add_char(&key, low);
+    text_add_bytes(&key, mapping->build_id.data, mapping->build_id.size);
+    uint32_t number = interner_add(&files->keys, key.chars, key.length);
+    vector_fill(&files->by_key, number + 1);
+    return &files->by_key.items[number];
+}
+
+struct code_file *code_files_find(struct code_files *files, const struct event *event)
+{
+    struct code_file **known = slot_of(files, &event->mapping);
+    if (*known && (!(*known)->has_file || is_unchanged(*known)))
+        return *known;
+
+    struct code_file file = describe(event);
+    if (*known && (*known)->descriptor < 0 && file.descriptor < 0) {
+        free(file.path);
+        return *known;
+    }
+    *known = memory_get(sizeof file);
+    file.number = vector_push(&files->all, *known);
+    **known = file;
+    return *known;
+}
+
+void code_files_deinit(struct code_files *files)
+{
+    vector_each (file, &files->all) {
+        closep(&(*file)->descriptor);
+        closep(&(*file)->copy);
+        free((*file)->path);
+        free(*file);
+    }
+    vector_deinit(&files->all);
+    vector_deinit(&files->by_key);
+    interner_deinit(&files->keys);
+}
+
+void code_file_preserve(struct code_file *file, size_t *budget)
+{
+    size_t size = file->opened.st_size;
+    if (file->descriptor < 0 || size > LARGEST_COPY || size > *budget)
+        return;
+    /* The copy keeps the date, which tells whether a source file is newer than the code. */
+    const struct timespec dates[] = {file->opened.st_atim, file->opened.st_mtim};
+    int copy = memfd_create("code", MFD_CLOEXEC);
+    if (copy >= 0 && sendfile(copy, file->descriptor, &(off_t){0}, size) == (ssize_t)size &&
+        futimens(copy, dates) == 0 && is_unchanged(file)) {
+        file->copy = copy;
+        *budget -= size;
+    } else {
+        closep(&copy);
+    }
+}
+
+bool code_file_is_intact(const struct code_file *file)
+{
+    return file->copy >= 0 || is_unchanged(file);
+}
+
+struct error *code_file_explain_change(const struct code_file *file)
+{
+    return error_new("%s was changed or removed before it could be read, so some of its code has "
+                     "no names; keep it in place while recording",
+                     file->path);
+}
+
+struct error *code_file_open_image(const struct code_file *file, struct image **image)
+{
+    if (file->descriptor < 0 && file->cause != ESTALE)
+        return error_new("cannot read %s (%s), so its code has no names", file->path,
+                         strerror(file->cause));
+    if (!code_file_is_intact(file))
+        return code_file_explain_change(file);
+    return image_open_descriptor(file->copy >= 0 ? file->copy : file->descriptor, file->path,
+                                 image);
+}

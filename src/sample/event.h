@@ -1,0 +1,58 @@
+/*
+ * Events are what a source tells the pipeline about the measured processes, in order of time. They
+ * are the only thing that the two have in common.
+ */
+#pragma once
+
+#include "base/address.h"
+#include "base/cursor.h"
+#include "base/registers.h"
+
+enum event_kind {
+    EVENT_SAMPLE,
+    EVENT_MAPPING, /* Executable memory, which replaces whatever it overlaps. */
+    EVENT_FORK,    /* A new thread or process. */
+    EVENT_EXEC,    /* The process has a new name, one thread and no mappings. */
+    EVENT_NAME,
+    EVENT_EXIT, /* Of one thread. */
+    EVENT_LOSS,
+};
+
+struct sample_event {
+    struct registers registers; /* Only rip, if the thread had no 64-bit user registers. */
+    struct bytes stack;         /* From rsp up. */
+};
+
+struct mapping_event {
+    struct run_addr start;
+    uint64_t size, offset;
+    const char *path;      /* As the kernel spells it: also `//anon`, `[vdso]`, `/a (deleted)`. */
+    struct bytes build_id; /* Or none, and then the inode tells which file it was. */
+    uint64_t inode;
+    struct code_file *file; /* Filled in by the pipeline. */
+};
+
+struct losses {
+    uint64_t samples, records, throttles;
+};
+
+struct event {
+    enum event_kind kind;
+    uint64_t time; /* In nanoseconds on CLOCK_MONOTONIC. */
+    uint32_t process_id, thread_id;
+    union {
+        struct sample_event sample;
+        struct mapping_event mapping;
+        struct {
+            uint32_t process_id, thread_id;
+        } parent;         /* EVENT_FORK */
+        const char *name; /* EVENT_EXEC and EVENT_NAME */
+        struct losses lost;
+    };
+};
+
+typedef VECTOR(struct event *) event_vector;
+
+/* A copy with all that it points to, in one block of event_size bytes that `free` releases. */
+struct event *event_copy(const struct event *event);
+size_t event_size(const struct event *event);

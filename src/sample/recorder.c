@@ -1,0 +1,136 @@
+#include "sample/recorder.h"
+
+#include "base/clock.h"
+#include "process/program.h"
+#include "sample/perf_source.h"
+#include "sample/pipeline.h"
+
+#include <cpuid.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+/* Too few samples to wake us still reach the file soon. */
+#define LONGEST_SLEEP (200 * MILLISECOND)
+
+struct recorder {
+    const struct recorder_options *options;
+    struct child *child;
+    struct perf_source *source; /* NULL once sampling has stopped. */
+    struct profile *profile;
+    struct profile_sink sink;
+    uint64_t start_time;
+};
+
+/* Only after the fork: the command must not inherit any of this. */
+static void adjust_own_process(void)
+{
+    struct rlimit files; /* Each file that the command maps as code stays open. */
+    getrlimit(RLIMIT_NOFILE, &files);
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+    /* A write that fails should say so, and not kill us. */
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared)
+{
+    CLEANUP(recorder_destroyp) struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
+    recorder->options = options;
+    TRY(child_create(options->command, &recorder->child));
+    adjust_own_process();
+    struct perf_request request = {child_id(recorder->child), options->event, options->frequency};
+    TRY(perf_source_create(&request, &recorder->source));
+    *prepared = TAKE(recorder);
+    return NULL;
+}
+
+static const char *processor_name(struct profile *profile)
+{
+    const unsigned first_leaf = 0x80000002;
+    unsigned words[3 * 4 + 1] = {0};
+    for (unsigned part = 0, *at = words; part < 3; part++, at += 4)
+        __get_cpuid(first_leaf + part, &at[0], &at[1], &at[2], &at[3]);
+    const char *name = (const char *)words;
+    return profile_string(profile, name + strspn(name, " "));
+}
+
+static void describe_run(const struct recorder *recorder, struct profile *profile)
+{
+    CLEANUP(freep) char *command = program_quote_command(recorder->options->command);
+    profile->run.command = profile_string(profile, command);
+    profile->run.processor = processor_name(profile);
+    profile->run.started = time(NULL);
+    profile_add_metric(profile, &(struct metric){.name = "samples",
+                                                 .event = perf_source_event(recorder->source),
+                                                 .kind = METRIC_SAMPLED,
+                                                 .frequency = recorder->options->frequency});
+}
+
+struct error *recorder_start(struct recorder *recorder, struct profile *profile,
+                             struct profile_sink sink)
+{
+    recorder->profile = profile;
+    recorder->sink = sink;
+    describe_run(recorder, profile);
+    TRY(sink.checkpoint(sink.context, profile));
+    recorder->start_time = clock_now(CLOCK_MONOTONIC);
+    return child_release(recorder->child);
+}
+
+static uint64_t elapsed(const struct recorder *recorder)
+{
+    return clock_now(CLOCK_MONOTONIC) - recorder->start_time;
+}
+
+/* Until the command ends, the duration is over or the sink fails. Says whether it was the first. */
+static bool sample(struct recorder *recorder, struct pipeline *pipeline,
+                   struct recorder_outcome *outcome)
+{
+    CLEANUP(vector_deinit) event_vector events = {0};
+    uint64_t duration = recorder->options->duration ?: UINT64_MAX;
+    bool ended = false;
+    for (uint64_t now;
+         !ended && !pipeline_has_failed(pipeline) && (now = elapsed(recorder)) < duration;) {
+        uint64_t sleep = duration - now < LONGEST_SLEEP ? duration - now : LONGEST_SLEEP;
+        perf_source_wait(recorder->source, child_descriptor(recorder->child),
+                         (sleep + MILLISECOND - 1) / MILLISECOND);
+        perf_source_read(recorder->source, &events);
+        pipeline_feed(pipeline, &events);
+        ended = child_attend(recorder->child, &outcome->end);
+    }
+    outcome->children_run_on = ended && perf_source_has_threads(recorder->source);
+    perf_source_stop(recorder->source, &events);
+    pipeline_feed(pipeline, &events);
+    return ended;
+}
+
+struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *outcome)
+{
+    struct profile *profile = recorder->profile;
+    struct pipeline *pipeline;
+    TRY(pipeline_start(profile, recorder->sink, recorder->options->with_sources, &pipeline));
+    outcome->stopped_early = !sample(recorder, pipeline, outcome);
+    uint64_t sampled_for = elapsed(recorder);
+    perf_source_destroy(TAKE(recorder->source));
+    if (outcome->stopped_early)
+        child_wait(recorder->child, &outcome->end);
+    TRY(pipeline_finish(pipeline));
+
+    profile->run.nanoseconds = sampled_for;
+    profile->run.finished = true;
+    if (!outcome->stopped_early) { /* Else they would cover more than the samples do. */
+        profile->run.user_nanoseconds = outcome->end.user_nanoseconds;
+        profile->run.system_nanoseconds = outcome->end.system_nanoseconds;
+    }
+    return NULL;
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+    if (recorder->source)
+        perf_source_destroy(recorder->source);
+    child_destroyp(&recorder->child);
+    free(recorder);
+}

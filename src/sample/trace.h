@@ -1,0 +1,27 @@
+/* A trace is one sample after unwinding: its frames as files and addresses, with no names yet. */
+#pragma once
+
+#include "profile/profile.h"
+#include "sample/code_file.h"
+
+/* The address of a frame in code that cannot be read. */
+#define TRACE_NO_ADDRESS UINT64_MAX
+
+struct trace_frame {
+    const struct code_file *file;
+    link_addr address; /* Within the frame's instruction. */
+    bool guessed;      /* That it called the frame before it is a guess. */
+};
+
+struct trace {
+    uint64_t nanoseconds; /* Since the first event. */
+    struct profile_thread thread;
+    enum stack_end end;
+    size_t frame_count;          /* 0 if the sampled address lies in no mapping. */
+    struct trace_frame frames[]; /* Innermost first. */
+};
+
+static inline size_t trace_size(size_t frame_count)
+{
+    return sizeof(struct trace) + frame_count * sizeof(struct trace_frame);
+}

@@ -1,0 +1,157 @@
+#include "sample/tracer.h"
+
+#include "sample/tasks.h"
+#include "unwind/walk.h"
+
+#include <stdlib.h>
+
+enum { COPY_BUDGET = 128 << 20 };
+
+struct traced_file {
+    const struct code_file *file; /* NULL until a frame lies in it. */
+    struct module *module;        /* NULL if it cannot be read. */
+    struct unwinder *unwinder;    /* NULL also once it has changed. */
+    uint64_t checked;             /* The last sample for which it was seen intact. */
+};
+
+struct tracer {
+    struct live_reader live;
+    struct tasks tasks;
+    VECTOR(struct traced_file) files; /* By number. */
+    size_t copy_budget;
+    uint64_t first_time, sample_count;
+
+    /* The walk that is under way. */
+    const struct event *sample;
+    const struct process *process;
+    walk_frames frames;
+};
+
+struct tracer *tracer_create(struct live_reader live)
+{
+    struct tracer *tracer = memory_get(sizeof *tracer);
+    *tracer = (struct tracer){.live = live, .copy_budget = COPY_BUDGET};
+    return tracer;
+}
+
+void tracer_destroy(struct tracer *tracer)
+{
+    vector_each (traced, &tracer->files) {
+        if (traced->unwinder)
+            unwinder_destroy(traced->unwinder);
+        module_closep(&traced->module);
+    }
+    vector_deinit(&tracer->files);
+    vector_deinit(&tracer->frames);
+    tasks_deinit(&tracer->tasks);
+    free(tracer);
+}
+
+/* A failure is not reported here: the symboliser meets it again. */
+static void open_file(struct tracer *tracer, struct code_file *file, struct traced_file *traced)
+{
+    traced->file = file;
+    if (!file->has_file)
+        return;
+    code_file_preserve(file, &tracer->copy_budget);
+    struct image *image;
+    CLEANUP(error_destroyp) struct error *error = code_file_open_image(file, &image);
+    if (error)
+        return;
+    traced->module = module_create(image);
+    traced->unwinder = unwinder_create(traced->module);
+}
+
+static const struct traced_file *use_file(struct tracer *tracer, struct code_file *file)
+{
+    vector_fill(&tracer->files, file->number + 1);
+    struct traced_file *traced = &tracer->files.items[file->number];
+    if (!traced->file)
+        open_file(tracer, file, traced);
+    if (traced->unwinder && traced->checked != tracer->sample_count && !code_file_is_intact(file))
+        unwinder_destroy(TAKE(traced->unwinder));
+    traced->checked = tracer->sample_count;
+    return traced;
+}
+
+static bool locate(void *context, struct run_addr address, struct code_site *site)
+{
+    struct tracer *tracer = context;
+    const struct mapping *mapping = address_space_find(&tracer->process->space, address);
+    if (!mapping)
+        return false;
+    const struct traced_file *traced = use_file(tracer, mapping->file);
+    *site = (struct code_site){.owner = mapping->file->number,
+                               .has_file = mapping->file->has_file,
+                               .address = TRACE_NO_ADDRESS};
+    uint64_t offset = mapping->offset + (address.value - mapping->start.value);
+    link_addr linked;
+    if (traced->unwinder &&
+        image_address_of_offset(module_image(traced->module), offset, &linked)) {
+        site->unwinder = traced->unwinder;
+        site->address = linked;
+    }
+    return true;
+}
+
+static size_t read_live(void *context, struct run_addr address, void *buffer, size_t size)
+{
+    struct tracer *tracer = context;
+    return tracer->live.read(tracer->live.context, tracer->sample, address, buffer, size);
+}
+
+static enum stack_end walk(struct tracer *tracer, const struct sample_event *sample)
+{
+    const struct registers *registers = &sample->registers;
+    if (register_in(registers->known, RSP))
+        return walk_stack(&(struct walk_space){tracer, locate, read_live},
+                          &(struct walk_sample){.registers = *registers,
+                                                .stack_start = {registers->values[RSP]},
+                                                .stack = sample->stack},
+                          &tracer->frames);
+    tracer->frames.count = 0;
+    struct code_site site;
+    if (locate(tracer, (struct run_addr){registers->values[RIP]}, &site))
+        vector_push(&tracer->frames, {.owner = site.owner, .address = site.address});
+    return STACK_NO_REGISTERS;
+}
+
+static struct trace *trace_sample(struct tracer *tracer, const struct event *event)
+{
+    struct process *process = tasks_process(&tracer->tasks, event->process_id);
+    tracer->sample = event;
+    tracer->process = process;
+    tracer->sample_count++;
+    enum stack_end end = walk(tracer, &event->sample);
+
+    struct trace *trace = memory_get(trace_size(tracer->frames.count));
+    *trace = (struct trace){
+        .nanoseconds = event->time > tracer->first_time ? event->time - tracer->first_time : 0,
+        .thread = {.process_id = event->process_id,
+                   .thread_id = event->thread_id,
+                   .name = tasks_thread_name(process, event->thread_id),
+                   .process_name = process->name},
+        .end = end,
+    };
+    vector_each (frame, &tracer->frames)
+        trace->frames[trace->frame_count++] = (struct trace_frame){
+            tracer->files.items[frame->owner].file, frame->address, frame->guessed};
+    return trace;
+}
+
+struct trace *tracer_follow(struct tracer *tracer, const struct event *event)
+{
+    if (!tracer->first_time)
+        tracer->first_time = event->time;
+    if (event->kind == EVENT_SAMPLE)
+        return trace_sample(tracer, event);
+    tasks_apply(&tracer->tasks, event);
+    return NULL;
+}
+
+void tracer_add_warnings(const struct tracer *tracer, struct warnings *warnings)
+{
+    vector_each (traced, &tracer->files)
+        if (traced->module)
+            warnings_add_all(warnings, &module_image(traced->module)->warnings);
+}

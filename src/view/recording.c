@@ -1,0 +1,164 @@
+#include "view/recording.h"
+
+#include "base/clock.h"
+#include "profile/report.h"
+#include "profile/summary.h"
+#include "view/display.h"
+#include "view/number.h"
+
+enum {
+    INDENT = 2,
+    SHARE_COLUMNS = 8,
+    MODULE_COLUMNS = 24,
+    HOTTEST_SHOWN = 3,
+    CUTS_SHOWN = 3,
+    /* Less than one part in so many is not worth a line. */
+    NOTABLE_FUNCTION = 100,
+    NOTABLE_CUT = 200,
+    NOTABLE_SYSTEM_TIME = 10,
+};
+
+/* The kernel tells user from system time by ticks, so small amounts mean nothing. */
+#define LEAST_SYSTEM_TIME (50 * MILLISECOND)
+
+static double seconds(uint64_t nanoseconds)
+{
+    return (double)nanoseconds / SECOND;
+}
+
+static void write_sentence(struct terminal *out, enum style style, char *sentence)
+{
+    CLEANUP(freep) char *owned = sentence;
+    terminal_write_wrapped(out, style, owned, INDENT);
+    terminal_newline(out);
+}
+
+#define say(out, style, ...) write_sentence(out, style, string_format(__VA_ARGS__))
+
+static void write_headline(struct terminal *out, const struct profile *profile,
+                           const struct summary *summary)
+{
+    const struct metric *metric = &profile->metrics.items[0];
+    if (!summary->stacks) {
+        say(out, STYLE_WARNING,
+            "No samples in %.2f s. One is taken for each %.2g ms that a thread computes in user "
+            "space, so give the program more work, or raise the rate with -F.",
+            seconds(profile->run.nanoseconds), 1000.0 / metric->frequency);
+        return;
+    }
+    CLEANUP(text_deinit) struct text line = {0};
+    text_add_format(&line, "%s sample%s of %s in %.2f s, %s with complete stacks",
+                    number_grouped(summary->stacks).text, summary->stacks == 1 ? "" : "s",
+                    metric->event, seconds(profile->run.nanoseconds),
+                    number_percent(summary->complete, summary->stacks).text);
+    if (summary->guessed)
+        text_add_format(&line, " and %s with guessed ones",
+                        number_percent(summary->guessed, summary->stacks).text);
+    say(out, STYLE_HEADING, "%s", text_string(&line));
+}
+
+static void write_share(struct terminal *out, uint64_t count, const struct summary *summary)
+{
+    terminal_write_right(out, STYLE_PLAIN, number_percent(count, summary->stacks).text,
+                         SHARE_COLUMNS);
+    terminal_spaces(out, INDENT);
+}
+
+/* Leaves `reserved` columns of the page free, if that leaves enough for a name. */
+static void write_function(struct terminal *out, const char *name, size_t reserved)
+{
+    size_t page = terminal_page_width(out), taken = out->column + INDENT + reserved;
+    terminal_write_name(out, STYLE_FUNCTION, name,
+                        page > taken + page / 4 ? page - taken : page / 4);
+    terminal_spaces(out, INDENT);
+}
+
+static void write_hottest(struct terminal *out, const struct selection *selection,
+                          const struct summary *summary)
+{
+    CLEANUP(report_deinit) struct report report = {0};
+    error_destroy(report_init(&report, selection, &(struct report_query){REPORT_FUNCTIONS}));
+    for (size_t i = 0; i < report.rows.count && i < HOTTEST_SHOWN; i++) {
+        const struct report_row *row = &report.rows.items[i];
+        if (i && row->self[0] * NOTABLE_FUNCTION < summary->stacks)
+            break;
+        size_t width = display_width(row->module->name);
+        write_share(out, row->self[0], summary);
+        write_function(out, row->name, width < MODULE_COLUMNS ? width : MODULE_COLUMNS);
+        terminal_write_cut(out, STYLE_LOCATION, row->module->name, MODULE_COLUMNS);
+        terminal_newline(out);
+    }
+}
+
+static void write_cuts(struct terminal *out, const struct profile *profile,
+                       const struct summary *summary)
+{
+    if (!summary->truncated || summary->truncated * NOTABLE_CUT < summary->stacks)
+        return;
+    say(out, STYLE_WARNING, "Stacks are cut short at:");
+    for (size_t i = 0; i < summary->cuts.count && i < CUTS_SHOWN; i++) {
+        const struct stack_cut *cut = &summary->cuts.items[i];
+        const char *reason = stack_end_phrase(cut->end);
+        write_share(out, cut->count, summary);
+        write_function(out, profile->functions.items[cut->function].name, strlen(reason));
+        terminal_print(out, STYLE_FAINT, "%s\n", reason);
+    }
+}
+
+static void write_gaps(struct terminal *out, const struct profile_run *run,
+                       const struct summary *summary)
+{
+    if (run->lost_samples)
+        say(out, STYLE_WARNING, "Lost %s of the samples (%s): lower the rate with -F.",
+            number_percent(run->lost_samples, run->lost_samples + summary->stacks).text,
+            number_grouped(run->lost_samples).text);
+    if (run->lost_records)
+        say(out, STYLE_WARNING,
+            "Lost records of mappings or threads (%s): some names may be missing or wrong.",
+            number_grouped(run->lost_records).text);
+    if (run->throttles)
+        say(out, STYLE_WARNING,
+            "The kernel throttled the sampling (%s times): lower the rate with -F.",
+            number_grouped(run->throttles).text);
+    uint64_t system = run->system_nanoseconds, all = system + run->user_nanoseconds;
+    if (system >= LEAST_SYSTEM_TIME && system * NOTABLE_SYSTEM_TIME >= all)
+        say(out, STYLE_WARNING, "Not sampled: %.2f s in the kernel, %s of the CPU time.",
+            seconds(system), number_percent(system, all).text);
+}
+
+static void write_ending(struct terminal *out, const struct recording *recording)
+{
+    if (recording->signal)
+        say(out, STYLE_PLAIN, "The program was ended by signal %d (%s).", recording->signal,
+            strsignal(recording->signal));
+    if (recording->children_run_on)
+        say(out, STYLE_PLAIN, "Processes that it started still run, and are no longer sampled.");
+    terminal_print(out, STYLE_PLAIN, "Wrote %s (%s).", recording->path,
+                   number_bytes(recording->size).text);
+    if (recording->next_command) {
+        const char *lead = " Next: ";
+        if (out->column + strlen(lead) + display_width(recording->next_command) >
+            terminal_page_width(out))
+            terminal_newline(out);
+        terminal_write(out, STYLE_PLAIN, out->column ? lead : lead + 1);
+        terminal_write(out, STYLE_GOOD, recording->next_command);
+    }
+    terminal_newline(out);
+}
+
+void recording_view(struct terminal *out, const struct recording *recording)
+{
+    const struct profile *profile = recording->profile;
+    CLEANUP(selection_deinit) struct selection selection;
+    selection_init_all(&selection, profile);
+    CLEANUP(summary_deinit) struct summary summary;
+    summary_init(&summary, &selection);
+
+    if (out->interactive) /* Apart from the program's output, and from an echoed ^C. */
+        terminal_newline(out);
+    write_headline(out, profile, &summary);
+    write_hottest(out, &selection, &summary);
+    write_cuts(out, profile, &summary);
+    write_gaps(out, &profile->run, &summary);
+    write_ending(out, recording);
+}
