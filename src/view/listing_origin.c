@@ -48,7 +48,8 @@ static struct origin *create_origin(struct origins *origins, const struct place 
     const char *text = listing_source_text(origins->listing, place);
     struct origin *origin = arena_new(&origins->arena, struct origin, .row.place = place);
     origin->row.text = text ? text + strspn(text, " \t") : "";
-    origin->in_library_host = caller ? caller->in_library_host : place->file && is_library_file(place->file);
+    origin->in_library_host =
+        caller ? caller->in_library_host : place->file && is_library_file(place->file);
     if (caller) {
         origin->row.function = short_name(place->function ?: "?", &origins->arena);
         origin->outer = caller->own;
@@ -86,6 +87,12 @@ static struct origin *own_of_line(struct origins *origins, size_t line)
     return origin ? origin->own : NULL;
 }
 
+const struct place *origins_row_place(struct origins *origins, size_t line)
+{
+    const struct origin *own = own_of_line(origins, line);
+    return own ? own->row.place : NULL;
+}
+
 static bool is_recent(const struct origins *origins, const struct origin *own)
 {
     return own->shown_at && origins->instructions < own->shown_at + RECENT;
@@ -105,9 +112,9 @@ static bool returns_briefly(struct origins *origins, const struct origin *own, s
 static bool extend_tag(struct text *tag, size_t room, const char *joint, const char *piece)
 {
     size_t before = tag->length;
-    text_add(tag, before ? joint : "");
+    text_add(tag, joint);
     text_add(tag, piece);
-    if (tag->length > room && display_width_of_bytes(tag->chars, tag->length) > room)
+    if (display_width_of_bytes(tag->chars, tag->length) > room)
         tag->length = before;
     return tag->length > before;
 }
@@ -117,9 +124,9 @@ static bool tag_line(const struct origins *origins, const struct origin *own, si
 {
     const struct place *place = own->row.place;
     bool same_file = string_equals(place->file, origins->current->row.place->file);
-    CLEANUP(freep) char *piece =
-        same_file ? string_format("line %" PRIu64, place->line)
-                  : string_format("%s:%" PRIu64, file_name_of(place->file), place->line);
+    CLEANUP(freep)
+    char *piece = same_file ? string_format("line %" PRIu64, place->line)
+                            : string_format("%s:%" PRIu64, file_name_of(place->file), place->line);
     return extend_tag(tag, room, "", piece);
 }
 
@@ -127,14 +134,15 @@ static bool tag_line(const struct origins *origins, const struct origin *own, si
 static void tag_inlined(const struct origins *origins, const struct origin *origin, size_t room,
                         struct text *tag)
 {
-    const char *joint = origins->unicode ? " › " : " > ";
+    enum { FEWEST_COLUMNS = 10 };
+    const char *joint = origins->unicode ? " › " : " > ", *mark = origins->unicode ? "↳ " : "> ";
     const char *entry = origin->entry->row.function;
-    if (!extend_tag(tag, room, joint, entry)) {
-        enum { FEWEST_LETTERS = 8 };
-        if (!tag->length && room >= FEWEST_LETTERS)
-            display_add_cut(tag, entry, strlen(entry), room, origins->unicode ? "…" : "..");
-    } else if (!string_equals(entry, origin->row.function)) {
-        extend_tag(tag, room, joint, origin->row.function);
+    if (extend_tag(tag, room, tag->length ? joint : mark, entry)) {
+        if (!string_equals(entry, origin->row.function))
+            extend_tag(tag, room, joint, origin->row.function);
+    } else if (!tag->length && room >= FEWEST_COLUMNS) {
+        room -= display_add(tag, mark, strlen(mark));
+        display_add_cut(tag, entry, strlen(entry), room, origins->unicode ? "…" : "..");
     }
 }
 

@@ -2,9 +2,9 @@
  * How a listing's text tells where each instruction comes from.
  *
  * Optimised code hops between source lines and inlines ten deep, so only some places get a row of
- * source. An instruction belongs to the last row above it, unless a tag at its right says otherwise.
- * Tags serve for a line that was shown a moment ago and returns only briefly, and for the library
- * functions that are inlined into the programmer's own code.
+ * source. An instruction belongs to the last row above it, unless a tag at its right says
+ * otherwise. Tags serve for a line that was shown a moment ago and returns only briefly, and for
+ * the library functions that are inlined into the programmer's own code.
  */
 #pragma once
 
@@ -42,7 +42,11 @@ struct origin_rows {
  * Gives the rows that go before a line, and appends its tag, which fits in `room` columns.
  * Call it for each line that is shown, in order.
  */
-struct origin_rows origins_step(struct origins *origins, size_t line, size_t room, struct text *tag);
+struct origin_rows origins_step(struct origins *origins, size_t line, size_t room,
+                                struct text *tag);
+
+/* The place that a row for this line would show, or NULL. */
+const struct place *origins_row_place(struct origins *origins, size_t line);
 
 /* After a break in the listing, the next line gets its rows afresh. */
 void origins_restart(struct origins *origins);

@@ -6,6 +6,7 @@
  */
 #include "view/display.h"
 #include "view/listing_costs.h"
+#include "view/listing_heading.h"
 #include "view/listing_layout.h"
 #include "view/listing_origin.h"
 #include "view/number.h"
@@ -89,13 +90,10 @@ static size_t digit_count(uint64_t value, unsigned base)
     return count;
 }
 
-static size_t location_width(const struct place *place)
+static size_t location_width(struct page *page, size_t index)
 {
-    while (place && place->caller)
-        place = place->caller;
-    if (!place || !place->file)
-        return 0;
-    return display_width(file_name_of(place->file)) + 1 + digit_count(place->line, 10);
+    const struct place *place = origins_row_place(&page->origins, index);
+    return place ? display_width(file_name_of(place->file)) + 1 + digit_count(place->line, 10) : 0;
 }
 
 static void measure(struct page *page)
@@ -117,7 +115,7 @@ static void measure(struct page *page)
         highest = MAX(highest, listing_shown_address(page->listing, line->address));
         most_bytes = MAX(most_bytes, line->bytes.size);
         if (options->source && (i == 0 || line->place != line[-1].place || !widest_location))
-            widest_location = MAX(widest_location, location_width(line->place));
+            widest_location = MAX(widest_location, location_width(page, i));
     }
     page->address_width = options->addresses ? 1 + digit_count(highest, 16) + 1 : 0;
     page->bytes_width = options->bytes ? 1 + 2 * MIN(most_bytes, MOST_BYTES) + 1 : 0;
@@ -303,7 +301,8 @@ static void fit_instruction(struct page *page, size_t index)
         return;
     size_t whole = display_width(name), room = whole - MIN(whole, end - width);
     text_clear(&page->scratch);
-    shorten_name(&page->scratch, name, MAX(room, NARROWEST_NAME), terminal_ellipsis(page->terminal));
+    shorten_name(&page->scratch, name, MAX(room, NARROWEST_NAME),
+                 terminal_ellipsis(page->terminal));
     print_instruction(page, index, text_string(&page->scratch));
 }
 
@@ -347,7 +346,8 @@ static void write_instruction(struct page *page, size_t index, enum style style)
     text_add_bytes(text, chars, printed->mnemonic_length);
     while (printed->length > printed->mnemonic_length && text->length < page->mnemonic_width)
         text_add_char(text, ' ');
-    text_add_bytes(text, chars + printed->mnemonic_length, printed->length - printed->mnemonic_length);
+    text_add_bytes(text, chars + printed->mnemonic_length,
+                   printed->length - printed->mnemonic_length);
     write_rest(page, style, text_string(text));
 }
 
@@ -366,7 +366,8 @@ static void write_remark(struct page *page, enum style style, struct text *text)
         return;
     size_t width = display_width_of_bytes(text->chars, text->length);
     terminal_spaces(terminal, 1);
-    terminal_pad_to(terminal, MIN(remark_column(page), terminal->width - MIN(terminal->width, width)));
+    terminal_pad_to(terminal,
+                    MIN(remark_column(page), terminal->width - MIN(terminal->width, width)));
     write_rest(page, style, text_string(text));
 }
 
@@ -375,7 +376,8 @@ static void write_origin(struct page *page, size_t index)
     size_t end = instruction_end(page, index) + 1, width = page->terminal->width;
     if (page->comment.length)
         end = MAX(end, remark_column(page)) + display_width(text_string(&page->comment)) + 1;
-    struct origin_rows rows = origins_step(&page->origins, index, width - MIN(width, end), &page->tag);
+    struct origin_rows rows =
+        origins_step(&page->origins, index, width - MIN(width, end), &page->tag);
     for (size_t i = 0; i < rows.count; i++)
         write_origin_row(page, index, &rows.items[i]);
 }
@@ -444,7 +446,8 @@ static void write_lines(struct page *page)
             write_fold(page, first, end);
             continue;
         }
-        const struct listing_part *here = listing_part_at(listing, listing->lines.items[end++].address);
+        const struct listing_part *here =
+            listing_part_at(listing, listing->lines.items[end++].address);
         if (here != part) {
             part = here;
             write_gutter(page, first, true);
@@ -455,54 +458,6 @@ static void write_lines(struct page *page)
         }
         write_line(page, first);
     }
-}
-
-static void write_named_line(struct terminal *terminal, const char *words, enum style style,
-                             const char *name)
-{
-    terminal_write_cut(terminal, STYLE_PLAIN, words, terminal_room(terminal));
-    terminal_write_name(terminal, style, name, terminal_room(terminal));
-    terminal_newline(terminal);
-}
-
-static void write_aliases(struct terminal *terminal, const string_vector *aliases)
-{
-    enum { MOST_ALIASES = 4 };
-    size_t shown = aliases->count <= MOST_ALIASES ? aliases->count : MOST_ALIASES - 1;
-    for (size_t i = 0; i < shown; i++)
-        write_named_line(terminal, "the same code as ", STYLE_PLAIN, aliases->items[i]);
-    if (shown < aliases->count)
-        terminal_print(terminal, STYLE_PLAIN, "and as %zu more, which --json lists\n",
-                       aliases->count - shown);
-}
-
-static void write_heading(struct page *page)
-{
-    struct terminal *terminal = page->terminal;
-    const struct listing_subject *subject = page->subject;
-    const struct listing *listing = page->listing;
-    size_t size = 0;
-    for (size_t i = 0; i < listing->lines.count; i++)
-        size += listing_subject_has(subject, i) ? listing->lines.items[i].bytes.size : 0;
-
-    struct text *facts = &page->scratch;
-    text_clear(facts);
-    text_add_format(facts, "in %s", listing->module ?: "?");
-    if (listing->lines.count)
-        text_add_format(facts, ", %s byte%s", number_grouped(size).text, size == 1 ? "" : "s");
-    terminal_write_name(terminal, STYLE_FUNCTION, subject->name ?: listing->name, terminal->width);
-    if (terminal_room(terminal) >= 2 + display_width(text_string(facts)))
-        terminal_spaces(terminal, 2);
-    else
-        terminal_newline(terminal);
-    write_rest(page, STYLE_LOCATION, text_string(facts));
-    terminal_newline(terminal);
-
-    if (subject->inlined_into)
-        write_named_line(terminal, "inlined into ", STYLE_FUNCTION, subject->inlined_into);
-    else
-        write_aliases(terminal, &listing->aliases);
-    cost_columns_write_summary(&page->costs, terminal);
 }
 
 void listing_view_text(struct terminal *terminal, const struct listing_subject *subject,
@@ -516,7 +471,8 @@ void listing_view_text(struct terminal *terminal, const struct listing_subject *
     cost_columns_init(&page.costs, subject, terminal->width / 2);
     measure(&page);
 
-    write_heading(&page);
+    listing_heading_write(terminal, subject);
+    cost_columns_write_summary(&page.costs, terminal);
     if (page.costs.width) {
         terminal_newline(terminal);
         cost_columns_write_titles(&page.costs, terminal);

@@ -93,7 +93,7 @@ TEST(own_inlining_gets_rows_and_the_rest_gets_tags)
                  "a.c:3  ↳ g: v.push_back(x);\n"
                  "         inc    %eax\n"
                  "         inc    %eax                  line 1\n"
-                 "         inc    %eax                  push_back › construct\n"
+                 "         inc    %eax                  ↳ push_back › construct\n"
                  "         inc    %eax                  no line\n");
 }
 

@@ -1,0 +1,6 @@
+/* The lines above a listing's text: its name, module and size, and its host or its aliases. */
+#pragma once
+
+#include "view/listing_view.h"
+
+void listing_heading_write(struct terminal *terminal, const struct listing_subject *subject);
