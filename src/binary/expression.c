@@ -88,7 +88,8 @@ static bool fold_sum(struct rule *left, const struct rule *right)
 
 static bool fold_product(struct rule *left, uint64_t factor)
 {
-    if (left->kind != RULE_VALUE || left->scale || left->offset || !factor || factor > UINT8_MAX)
+    if (left->kind != RULE_VALUE || left->base == NO_REGISTER || left->scale || left->offset ||
+        !factor || factor > UINT8_MAX)
         return false;
     *left = (struct rule){RULE_VALUE, NO_REGISTER, left->base, factor};
     return true;

@@ -161,8 +161,6 @@ static void add_exceptions(const ZydisDecodedInstruction *decoded, struct effect
     enum flow flow = effects->instruction.flow;
     if (flow == FLOW_CALL || flow == FLOW_RETURN)
         effects->written &= ~REGISTER_BIT(RSP);
-    if (decoded->meta.category == ZYDIS_CATEGORY_STRINGOP)
-        effects->written |= REGISTER_BIT(effects->memory.reg) & ALL_REGISTERS;
 
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_INC:
@@ -213,6 +211,9 @@ bool x86_effects(struct bytes code, link_addr address, struct effects *effects)
     for (unsigned i = 0; i < decoded.operand_count; i++) {
         struct operand operand = convert(&decoded, &operands[i], address);
         note_access(&operands[i], &operand, effects);
+        /* Zydis 4.0.0 forgets that cmps and scas advance their pointers. */
+        if (decoded.meta.category == ZYDIS_CATEGORY_STRINGOP && operand.kind >= OPERAND_MEMORY)
+            effects->written |= REGISTER_BIT(operand.reg);
         if (i + only_reads == 0)
             effects->destination = operand;
         else if (i + only_reads == 1)
