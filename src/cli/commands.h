@@ -9,6 +9,8 @@
     HEADING("Measure") \
     COMMAND(record_command) \
     HEADING("Read a profile") \
+    COMMAND(report_command) \
+    COMMAND(export_command) \
     HEADING("Read code") \
     HEADING("Compare") \
     HEADING("Other") \

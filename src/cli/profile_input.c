@@ -1,0 +1,20 @@
+#include "cli/profile_input.h"
+
+struct error *profile_input_open(struct profile_input *input, struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+    TRY(native_reader_open(arguments_string(arguments, "input"), WITHOUT_TIMELINE, &input->profile,
+                           &input->reader));
+    warnings_add_all(&call->warnings, &input->profile.warnings);
+    struct filter filter = {.thread = arguments_string(arguments, "thread"),
+                            .process = arguments_string(arguments, "process"),
+                            .module = arguments_string(arguments, "module")};
+    return selection_init(&input->selection, &input->profile, &filter);
+}
+
+void profile_input_deinit(struct profile_input *input)
+{
+    selection_deinit(&input->selection);
+    native_reader_closep(&input->reader);
+    profile_deinit(&input->profile);
+}

@@ -1,0 +1,25 @@
+/* What the commands that read a profile share: the option -i, the filters, and opening the file. */
+#pragma once
+
+#include "cli/command.h"
+#include "formats/native_read.h"
+#include "profile/filter.h"
+
+/* clang-format off */
+#define PROFILE_INPUT_OPTIONS \
+    {"input", 'i', "FILE", "The profile to read", .fallback = "asmscope.data"}, \
+    {"thread", 0, "LIST", "Only these threads: ids, names or globs, with commas between"}, \
+    {"process", 0, "LIST", "Only these processes, in the same way"}, \
+    {"module", 0, "LIST", "Only the samples taken in these executables or libraries"}
+/* clang-format on */
+
+/* Zero is one that is not open. It must not move. */
+struct profile_input {
+    struct profile profile;
+    struct native_reader *reader;
+    struct selection selection;
+};
+
+/* Also hands the profile's warnings to the invocation. */
+struct error *profile_input_open(struct profile_input *input, struct invocation *call);
+void profile_input_deinit(struct profile_input *input);

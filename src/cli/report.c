@@ -1,0 +1,94 @@
+#include "view/report.h"
+#include "cli/commands.h"
+#include "cli/profile_input.h"
+
+enum { DEFAULT_LIMIT = 40, DEFAULT_TREE_PERCENT = 1 };
+
+static enum report_kind kind_of(const struct arguments *arguments)
+{
+    static const enum report_kind by[] = {REPORT_FUNCTIONS, REPORT_LINES, REPORT_MODULES,
+                                          REPORT_THREADS};
+    if (arguments_flag(arguments, "callers"))
+        return REPORT_CALLERS;
+    if (arguments_flag(arguments, "callees"))
+        return REPORT_CALLEES;
+    return arguments_flag(arguments, "tree") ? REPORT_TREE : by[arguments_choice(arguments, "by")];
+}
+
+static enum report_order order_of(const struct arguments *arguments, enum report_kind kind)
+{
+    if (arguments_flag(arguments, "sort"))
+        return string_equals(arguments_string(arguments, "sort"), "self") ? ORDER_BY_SELF
+                                                                          : ORDER_BY_TOTAL;
+    bool follows_calls = kind == REPORT_CALLERS || kind == REPORT_CALLEES || kind == REPORT_TREE;
+    return follows_calls ? ORDER_BY_TOTAL : ORDER_BY_SELF;
+}
+
+static struct report_bounds bounds_of(const struct arguments *arguments, enum report_kind kind)
+{
+    if (arguments_flag(arguments, "limit") || arguments_flag(arguments, "min-percent"))
+        return (struct report_bounds){arguments_number(arguments, "limit"),
+                                      arguments_real(arguments, "min-percent")};
+    return kind == REPORT_TREE ? (struct report_bounds){.min_percent = DEFAULT_TREE_PERCENT}
+                               : (struct report_bounds){.limit = DEFAULT_LIMIT};
+}
+
+static struct error *run(struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+    TRY(arguments_exclusive(arguments, LIST("by", "callers", "callees", "tree")));
+    CLEANUP(profile_input_deinit) struct profile_input input = {0};
+    TRY(profile_input_open(&input, call));
+
+    const char *function =
+        arguments_string(arguments, "callers") ?: arguments_string(arguments, "callees");
+    CLEANUP(pattern_destroyp) struct pattern *subject = function ? pattern_create(function) : NULL;
+    enum report_kind kind = kind_of(arguments);
+    struct report_query query = {kind, order_of(arguments, kind),
+                                 arguments_flag(arguments, "inlines"), subject};
+    CLEANUP(report_deinit) struct report report = {0};
+    TRY(report_init(&report, &input.selection, &query));
+    CLEANUP(summary_deinit) struct summary summary;
+    summary_init(&summary, &input.selection);
+
+    struct report_view view = {&input.selection, &summary, &report, bounds_of(arguments, kind)};
+    if (arguments_flag(arguments, "json"))
+        report_view_json(invocation_output(call), &view);
+    else
+        report_view_text(invocation_output(call), &view);
+    return NULL;
+}
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "Show where the time went: by function, line, call site or thread",
+    .usage = LIST("[OPTIONS] [--by function|line|module|thread]",
+                  "[OPTIONS] --callers FUNCTION | --callees FUNCTION | --tree"),
+    .description =
+        LIST("Self is the share of the samples that were taken in a function itself. Total adds "
+             "those in all that it called; a recursive stack counts once.",
+             "Inlined code counts for the function that it was inlined into, unless you give "
+             "--inlines.",
+             "FUNCTION is a name, with or without its scopes and parameters, or a symbol, an "
+             "address or a glob.",
+             "The text shows the first 40 rows, or the branches of the tree that reach 1%. JSON "
+             "holds all rows."),
+    .examples = EXAMPLES({"asmscope report", "The hottest functions"},
+                         {"asmscope report --by line --inlines", "The hottest source lines"},
+                         {"asmscope report --callers memcpy", "Which calls of memcpy cost most"},
+                         {"asmscope report --tree --thread 'worker*'", "Top down, in some threads"}),
+    .options = OPTIONS(
+        {"by", 0, "KEY", "What a row is", .fallback = "function",
+         .choices = LIST("function", "line", "module", "thread")},
+        {"callers", 0, "FUNCTION", "One row for each place that calls the function"},
+        {"callees", 0, "FUNCTION", "One row for each call that the function makes"},
+        {"tree", 0, NULL, "The tree of calls, from the roots down"},
+        {"inlines", 0, NULL, "Treat inlined functions as functions"},
+        {"sort", 's', "COST", "The order of the rows", .choices = LIST("self", "total")},
+        {"limit", 'n', "N", "Show at most N rows; 0 shows all", .maximum = ANY_NUMBER},
+        {"min-percent", 0, "PERCENT", "Show only the rows that reach this share", .maximum = 100,
+         .fractional = true},
+        PROFILE_INPUT_OPTIONS),
+    .shared = SHARED_JSON | SHARED_PAGER,
+    .run = run,
+};

@@ -1,0 +1,96 @@
+#include "view/profile_header.h"
+
+#include "view/number.h"
+
+#include <sys/param.h>
+
+enum { MAX_CUTS = 3, MIN_CUT_PERCENT = 1, MIN_NAME_WIDTH = 12, WRAP_INDENT = 2 };
+
+static void write_paragraph(struct terminal *terminal, enum style style, struct text *words)
+{
+    terminal_write_wrapped(terminal, style, text_string(words), WRAP_INDENT);
+    terminal_newline(terminal);
+}
+
+static void write_metric(struct terminal *terminal, const struct selection *selection,
+                         const struct summary *summary, size_t index)
+{
+    const struct profile *profile = selection->profile;
+    const struct metric *metric = &profile->metrics.items[index];
+    CLEANUP(text_deinit) struct text line = {0};
+    text_add(&line, number_grouped(summary->totals[index]).text);
+    if (selection->filtered) {
+        uint64_t all = 0;
+        vector_each (value, &metric->values)
+            all += *value;
+        text_add_format(&line, " chosen from %s", number_grouped(all).text);
+    }
+    text_add_format(&line, " %s", metric->name);
+    if (metric->event && *metric->event)
+        text_add_format(&line, " of %s", metric->event);
+    if (metric->frequency)
+        text_add_format(&line, " at %u Hz", metric->frequency);
+    if (metric->kind == METRIC_SIMULATED)
+        text_add(&line, " (simulated)");
+    if (index == 0 && profile->run.nanoseconds)
+        text_add_format(&line, " in %.2f s", profile->run.nanoseconds / 1e9);
+    write_paragraph(terminal, STYLE_PLAIN, &line);
+}
+
+static void write_cuts(struct terminal *terminal, const struct profile *profile,
+                       const struct summary *summary)
+{
+    for (size_t i = 0; i < MIN(summary->cuts.count, (size_t)MAX_CUTS); i++) {
+        const struct stack_cut *cut = &summary->cuts.items[i];
+        if (100.0 * cut->count < (double)MIN_CUT_PERCENT * summary->stacks)
+            return;
+        const char *reason = stack_end_phrase(cut->end);
+        terminal_print(terminal, STYLE_PLAIN, "  %s end in ",
+                       number_percent(cut->count, summary->stacks).text);
+        size_t after = strlen(": ") + strlen(reason);
+        terminal_write_name(terminal, STYLE_FUNCTION, profile->functions.items[cut->function].name,
+                            MAX(terminal_room(terminal), after + MIN_NAME_WIDTH) - after);
+        terminal_print(terminal, STYLE_PLAIN, ": %s\n", reason);
+    }
+}
+
+static void write_stacks(struct terminal *terminal, const struct summary *summary)
+{
+    CLEANUP(text_deinit) struct text line = {0};
+    text_add_format(&line, "Stacks: %s complete",
+                    number_percent(summary->complete, summary->stacks).text);
+    if (summary->guessed)
+        text_add_format(&line, ", %s guessed", number_percent(summary->guessed, summary->stacks).text);
+    if (summary->truncated)
+        text_add_format(&line, ", %s truncated",
+                        number_percent(summary->truncated, summary->stacks).text);
+    write_paragraph(terminal, STYLE_PLAIN, &line);
+}
+
+static void write_loss(struct terminal *terminal, const char *what, uint64_t count)
+{
+    if (!count)
+        return;
+    CLEANUP(text_deinit) struct text line = {0};
+    text_add_format(&line, "%s: %s", what, number_grouped(count).text);
+    write_paragraph(terminal, STYLE_WARNING, &line);
+}
+
+void profile_header_write(struct terminal *terminal, const struct selection *selection,
+                          const struct summary *summary)
+{
+    const struct profile *profile = selection->profile;
+    if (profile->run.command) {
+        terminal_write_cut(terminal, STYLE_HEADING, profile->run.command, terminal_room(terminal));
+        terminal_newline(terminal);
+    }
+    for (size_t metric = 0; metric < profile->metrics.count; metric++)
+        write_metric(terminal, selection, summary, metric);
+    if (summary->stacks) {
+        write_stacks(terminal, summary);
+        write_cuts(terminal, profile, summary);
+    }
+    write_loss(terminal, "Lost samples", profile->run.lost_samples);
+    write_loss(terminal, "Lost records of mappings and threads", profile->run.lost_records);
+    write_loss(terminal, "Times that the kernel lowered the rate", profile->run.throttles);
+}

@@ -1,0 +1,8 @@
+/* The lines above a view of a profile: what ran, how it was measured, and what is missing. */
+#pragma once
+
+#include "profile/summary.h"
+#include "view/terminal.h"
+
+void profile_header_write(struct terminal *terminal, const struct selection *selection,
+                          const struct summary *summary);

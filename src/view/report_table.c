@@ -1,0 +1,203 @@
+#include "view/report_table.h"
+
+#include "view/display.h"
+#include "view/number.h"
+#include "view/shorten.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <sys/param.h>
+
+enum {
+    PERCENT_WIDTH = sizeof "100.0%" - 1,
+    GAP = 2,
+    MIN_NAME_WIDTH = 12,
+    DETAIL_PARTS = 4, /* The detail takes at most one in so many columns. */
+    DETAIL_MAX_PADDING = 32,
+    HOT_PERCENT = 10,
+    WARM_PERCENT = 2,
+};
+
+struct layout {
+    struct terminal *terminal;
+    const struct report_table *table;
+    const struct profile *profile;
+    bool has_total;                 /* Or it would only repeat the self cost. */
+    VECTOR(size_t) count_widths;    /* By metric. */
+    size_t detail_at, detail_width; /* The most that a detail may take. */
+    size_t name_at;
+};
+
+static const uint64_t *counts_of(const struct layout *layout, const struct report_row *row)
+{
+    return layout->table->view->report->order == ORDER_BY_SELF ? row->self : row->total;
+}
+
+static size_t width_of(const char *string)
+{
+    return string ? display_width(string) : 0;
+}
+
+static void measure_details(struct layout *layout)
+{
+    const struct report_table *table = layout->table;
+    layout->name_at = layout->detail_at;
+    if (!table->detail_title)
+        return;
+    size_t widest = width_of(table->detail_title);
+    vector_each (line, &table->lines)
+        widest = MAX(widest, width_of(line->detail) + width_of(line->detail_tail));
+    layout->detail_width = MIN(widest, layout->terminal->width / DETAIL_PARTS);
+    layout->name_at += MIN(layout->detail_width, (size_t)DETAIL_MAX_PADDING) + GAP;
+    if (layout->terminal->width != TERMINAL_UNLIMITED)
+        layout->name_at = layout->detail_at + layout->detail_width + GAP;
+}
+
+static void measure(struct layout *layout)
+{
+    layout->has_total = layout->table->view->report->kind != REPORT_THREADS;
+    size_t at = layout->has_total ? 2 * PERCENT_WIDTH + 1 : PERCENT_WIDTH;
+    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
+        size_t width = width_of(layout->profile->metrics.items[metric].name);
+        vector_each (line, &layout->table->lines)
+            width = MAX(width, strlen(number_grouped(counts_of(layout, line->row)[metric]).text));
+        vector_push(&layout->count_widths, width + 1);
+        at += width + 1;
+    }
+    layout->detail_at = at + GAP;
+    measure_details(layout);
+}
+
+static void add_detail(struct text *out, const struct layout *layout, const struct table_line *line)
+{
+    if (!line->detail)
+        return;
+    size_t tail = width_of(line->detail_tail);
+    display_add_cut(out, line->detail, strlen(line->detail), MAX(layout->detail_width, tail) - tail,
+                    terminal_ellipsis(layout->terminal));
+    text_add(out, line->detail_tail ?: "");
+}
+
+static void add_name(struct text *out, const struct layout *layout, const struct table_line *line,
+                     const char *tag)
+{
+    size_t taken = layout->name_at + width_of(line->branches) + width_of(tag) + width_of(line->remark);
+    shorten_name(out, line->row->name, MAX(layout->terminal->width, taken + MIN_NAME_WIDTH) - taken,
+                 terminal_ellipsis(layout->terminal));
+}
+
+/* For each line, what to write after its name to tell it from others; mostly NULL. */
+static const char **choose_tags(const struct layout *layout, struct arena *arena)
+{
+    struct reading {
+        const void *first; /* The identity of the first line that reads so. */
+        bool ambiguous;
+    };
+    const struct report_table *table = layout->table;
+    CLEANUP(interner_deinit) struct interner texts = {0};
+    CLEANUP(text_deinit) struct text text = {0};
+    struct reading *readings = arena_array(arena, struct reading, table->lines.count);
+    struct reading **reading_of = arena_array(arena, struct reading *, table->lines.count);
+    for (size_t i = 0; i < table->lines.count; i++) {
+        const struct table_line *line = &table->lines.items[i];
+        text_clear(&text);
+        add_detail(&text, layout, line);
+        text_add_char(&text, '\n');
+        add_name(&text, layout, line, NULL);
+        struct reading *reading = &readings[interner_add(&texts, text.chars, text.length)];
+        reading->first = reading->first ?: line->identity;
+        reading->ambiguous |= reading->first != line->identity;
+        reading_of[i] = reading;
+    }
+
+    CLEANUP(interner_deinit) struct interner numbered = {0};
+    const char **tags = arena_array(arena, const char *, table->lines.count);
+    for (size_t i = 0; i < table->lines.count; i++) {
+        const struct table_line *line = &table->lines.items[i];
+        if (reading_of[i]->ambiguous && line->tag)
+            tags[i] = arena_format(arena, " 0x%" PRIx64, line->tag);
+        else if (reading_of[i]->ambiguous)
+            tags[i] = arena_format(arena, " #%u",
+                                   interner_add(&numbered, &line->identity, sizeof(void *)) + 1);
+    }
+    return tags;
+}
+
+static void write_titles(const struct layout *layout)
+{
+    struct terminal *terminal = layout->terminal;
+    terminal_write_right(terminal, STYLE_HEADING, "Self", PERCENT_WIDTH);
+    if (layout->has_total)
+        terminal_write_right(terminal, STYLE_HEADING, "Total", PERCENT_WIDTH + 1);
+    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
+        CLEANUP(freep) char *title = string_copy(layout->profile->metrics.items[metric].name);
+        title[0] = toupper((unsigned char)title[0]);
+        terminal_write_right(terminal, STYLE_HEADING, title, layout->count_widths.items[metric]);
+    }
+    terminal_pad_to(terminal, layout->detail_at);
+    if (layout->table->detail_title)
+        terminal_write_cut(terminal, STYLE_HEADING, layout->table->detail_title, layout->detail_width);
+    terminal_pad_to(terminal, layout->name_at);
+    terminal_write_cut(terminal, STYLE_HEADING, layout->table->name_title, terminal_room(terminal));
+    terminal_newline(terminal);
+}
+
+static enum style heat_of(uint64_t part, uint64_t whole)
+{
+    double percent = 100.0 * part / MAX(whole, 1U);
+    return percent >= HOT_PERCENT ? STYLE_HOT : percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
+}
+
+static void write_costs(const struct layout *layout, const struct report_row *row)
+{
+    struct terminal *terminal = layout->terminal;
+    uint64_t whole = layout->table->view->summary->totals[0];
+    if (row->self[0])
+        terminal_write_right(terminal, heat_of(row->self[0], whole),
+                             number_percent(row->self[0], whole).text, PERCENT_WIDTH);
+    terminal_pad_to(terminal, PERCENT_WIDTH);
+    if (layout->has_total)
+        terminal_write_right(terminal, STYLE_PLAIN, number_percent(row->total[0], whole).text,
+                             PERCENT_WIDTH + 1);
+    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++)
+        terminal_write_right(terminal, STYLE_FAINT, number_grouped(counts_of(layout, row)[metric]).text,
+                             layout->count_widths.items[metric]);
+}
+
+static void write_line(const struct layout *layout, const struct table_line *line, const char *tag)
+{
+    struct terminal *terminal = layout->terminal;
+    CLEANUP(text_deinit) struct text text = {0};
+    write_costs(layout, line->row);
+    terminal_pad_to(terminal, layout->detail_at);
+    add_detail(&text, layout, line);
+    terminal_write(terminal, STYLE_LOCATION, text_string(&text));
+    terminal_pad_to(terminal, text.length ? MAX(layout->name_at, terminal->column + GAP) : layout->name_at);
+
+    terminal_write(terminal, STYLE_FAINT, line->branches ?: "");
+    text_clear(&text);
+    add_name(&text, layout, line, tag);
+    bool is_marker = !line->row->module && !line->row->thread;
+    terminal_write(terminal, is_marker ? STYLE_FAINT : STYLE_FUNCTION, text_string(&text));
+    terminal_write(terminal, STYLE_FAINT, tag ?: "");
+    terminal_write(terminal, STYLE_FAINT, line->remark ?: "");
+    terminal_newline(terminal);
+}
+
+void report_table_write(struct terminal *terminal, const struct report_table *table)
+{
+    struct layout layout = {terminal, table, table->view->selection->profile};
+    measure(&layout);
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    const char **tags = choose_tags(&layout, &arena);
+    write_titles(&layout);
+    for (size_t i = 0; i < table->lines.count && !terminal_is_gone(terminal); i++)
+        write_line(&layout, &table->lines.items[i], tags[i]);
+    vector_deinit(&layout.count_widths);
+}
+
+void report_table_deinit(struct report_table *table)
+{
+    vector_deinit(&table->lines);
+    arena_deinit(&table->arena);
+}
