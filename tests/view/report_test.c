@@ -1,0 +1,154 @@
+#include "view/report.h"
+#include "support/random_profile.h"
+#include "support/spelt_profile.h"
+#include "view/display.h"
+
+enum { WIDTH = 80 };
+
+static char *text_of(const struct profile *profile, struct report_query query,
+                     const char *subject, struct report_bounds bounds)
+{
+    CLEANUP(selection_deinit) struct selection selection;
+    selection_init_all(&selection, profile);
+    CLEANUP(summary_deinit) struct summary summary;
+    summary_init(&summary, &selection);
+    CLEANUP(pattern_destroyp) struct pattern *pattern = subject ? pattern_create(subject) : NULL;
+    query.subject = pattern;
+    CLEANUP(report_deinit) struct report report;
+    assert_ok(report_init(&report, &selection, &query));
+
+    char *text;
+    size_t size;
+    FILE *file = open_memstream(&text, &size);
+    struct terminal terminal;
+    terminal_open(&terminal, file, COLOR_NEVER);
+    terminal.width = WIDTH;
+    terminal.unicode = true;
+    report_view_text(&terminal, &(struct report_view){&selection, &summary, &report, bounds});
+    assert_ok(terminal_close(&terminal));
+    fclose(file);
+    for (const char *line = text; *line; line = strchr(line, '\n') + 1)
+        assert_in_range(display_width_of_bytes(line, strcspn(line, "\n")), 0, WIDTH);
+    return text;
+}
+
+static void assert_shows(char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("\n%s\nlacks\n%s", text, part);
+    free(text);
+}
+
+static struct profile example(void)
+{
+    struct profile profile = {.run = {"./app input", .nanoseconds = 100000000, .lost_samples = 3}};
+    spelt_profile_add(&profile, "start|main|parse/digit|libc.so.6!memcpy", STACK_COMPLETE, 50);
+    spelt_profile_add(&profile, "start|main|parse", STACK_COMPLETE, 10);
+    spelt_profile_add(&profile, "start|main|parse|lex", STACK_COMPLETE, 5);
+    spelt_profile_add(&profile, "start|main|emit", STACK_COMPLETE, 25);
+    spelt_profile_add(&profile, "parse|lex", STACK_NO_RULE, 10);
+    return profile;
+}
+
+TEST(the_table_has_a_header_and_says_what_it_leaves_out)
+{
+    CLEANUP(profile_deinit) struct profile profile = example();
+    assert_shows(text_of(&profile, (struct report_query){0}, NULL, (struct report_bounds){2}),
+                 "./app input\n"
+                 "100 samples of cpu-clock at 999 Hz in 0.10 s\n"
+                 "Stacks: 90.0% complete, 10.0% truncated\n"
+                 "  10.0% end in parse: no unwind information\n"
+                 "Lost samples: 3\n"
+                 "\n"
+                 "  Self  Total Samples  Module  Function\n"
+                 " 50.0%  50.0%      50  libc    memcpy\n"
+                 " 25.0%  25.0%      25  app     emit\n"
+                 "4 more rows, with 25.0% self, left out; --limit 0 shows all.\n");
+}
+
+TEST(only_forks_indent_the_tree)
+{
+    CLEANUP(profile_deinit) struct profile profile = example();
+    struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
+    assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}),
+                 "        90.0%      90  ├ start\n"
+                 "        90.0%      90  │ main\n"
+                 " 10.0%  65.0%      65  │ ├ parse\n"
+                 " 50.0%  50.0%      50  │ │ ├ memcpy\n"
+                 "  5.0%   5.0%       5  │ │ └ lex\n"
+                 " 25.0%  25.0%      25  │ └ emit\n"
+                 "        10.0%      10  └ [truncated]\n"
+                 "        10.0%      10    parse\n"
+                 " 10.0%  10.0%      10    lex\n");
+}
+
+TEST(calls_account_for_all_of_their_subject)
+{
+    CLEANUP(profile_deinit) struct profile profile = example();
+    struct report_query callers = {REPORT_CALLERS, ORDER_BY_TOTAL};
+    struct report_query callees = {REPORT_CALLEES, ORDER_BY_TOTAL};
+    assert_shows(text_of(&profile, callers, "parse", (struct report_bounds){0}),
+                 " 10.0%  65.0%      65  a.c:1      main\n"
+                 "        10.0%      10             [no caller known]\n");
+    assert_shows(text_of(&profile, callees, "parse", (struct report_bounds){0}),
+                 " 50.0%  50.0%      50  b.h:2      memcpy\n"
+                 " 15.0%  15.0%      15  a.c:1      lex\n"
+                 " 10.0%  10.0%      10             [self]\n");
+    assert_shows(text_of(&profile, callers, "digit", (struct report_bounds){0}),
+                 "        50.0%      50  a.c:1      parse (inlined)\n");
+}
+
+TEST(long_names_that_shorten_alike_are_told_apart)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    for (int i = 1; i <= 2; i++) {
+        CLEANUP(freep) char *name = string_format("sort<type_%0500d>(int)", i);
+        spelt_profile_add(&profile, name, STACK_COMPLETE, i);
+    }
+    assert_shows(text_of(&profile, (struct report_query){0}, NULL, (struct report_bounds){0}),
+                 "sort<…>(int) 0x2000\n 33.3%  33.3%       1  sort<…>(int) 0x1000\n");
+}
+
+TEST(a_tree_that_forks_at_every_level_still_fits)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(text_deinit) struct text stack = {0};
+    for (size_t depth = 0; depth < 300; depth++) {
+        text_add(&stack, "descend|");
+        CLEANUP(freep) char *leaf = string_format("%swork", text_string(&stack));
+        spelt_profile_add(&profile, leaf, STACK_COMPLETE, 1);
+    }
+    struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
+    assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}), "+290 ├ descend\n");
+}
+
+TEST(every_view_fits_with_several_metrics)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    random_profile_grow(&profile, &(struct dice){1}, 50);
+    for (enum report_kind kind = 0; kind <= REPORT_TREE; kind++) {
+        const char *subject = kind == REPORT_CALLERS || kind == REPORT_CALLEES ? "scan" : NULL;
+        assert_shows(text_of(&profile, (struct report_query){kind}, subject, (struct report_bounds){0}), " Ir  ");
+    }
+}
+
+TEST(an_empty_profile_says_so)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    assert_shows(text_of(&profile, (struct report_query){REPORT_TREE}, NULL, (struct report_bounds){0}),
+                 "no samples");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_table_has_a_header_and_says_what_it_leaves_out),
+        cmocka_unit_test(only_forks_indent_the_tree),
+        cmocka_unit_test(calls_account_for_all_of_their_subject),
+        cmocka_unit_test(long_names_that_shorten_alike_are_told_apart),
+        cmocka_unit_test(a_tree_that_forks_at_every_level_still_fits),
+        cmocka_unit_test(every_view_fits_with_several_metrics),
+        cmocka_unit_test(an_empty_profile_says_so),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
