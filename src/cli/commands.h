@@ -10,6 +10,7 @@
     COMMAND(record_command) \
     HEADING("Read a profile") \
     COMMAND(report_command) \
+    COMMAND(annotate_command) \
     COMMAND(export_command) \
     HEADING("Read code") \
     HEADING("Compare") \
