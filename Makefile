@@ -25,7 +25,7 @@ demo:
 	@scripts/install-packages build demo
 	@$(MAKE) all
 	$(asmscope) record -o $(BUILD)/demo.data -- lua5.4 examples/words.lua
-	$(asmscope) report -i $(BUILD)/demo.data --no-pager
+	$(asmscope) report -i $(BUILD)/demo.data --limit 10 --no-pager
 	$(asmscope) annotate -i $(BUILD)/demo.data --no-pager
 
 test-programs:

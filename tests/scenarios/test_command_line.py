@@ -122,3 +122,19 @@ def test_a_pager_that_quits_early_is_no_error():
 def test_a_missing_pager_is_named():
     assert "cannot run the pager './absent'" in on_terminal("help", env={"PAGER": "./absent"},
                                                             status=2)
+
+
+@pytest.mark.parametrize("words", [[], ["--"], ["--bogus", "true"], ["-F", "fast", "true"]])
+def test_misuse_of_a_command_that_runs_a_program_is_125(words):
+    assert re.fullmatch(r"asmscope: .*\n", asmscope("record", *words, status=125).stderr)
+
+
+def test_a_program_needs_no_dashes_before_it():
+    done = asmscope("record", "sh", "-c", 'echo "$0"; exit 3', "--help", status=3)
+    assert done.stdout == "--help\n"
+
+
+def test_closed_descriptors_stay_closed_for_the_program():
+    all_closed = "for n in 0 1 2; do test ! -e /proc/$$/fd/$n || exit 1; done"
+    run("sh", "-c", '"$0" record -- sh -c "$1" <&- >&- 2>&-', ASMSCOPE, all_closed)
+    assert b"asmscope:" not in Path("asmscope.data").read_bytes()
