@@ -52,7 +52,7 @@ static int compare_by_jump(const void *left, const void *right)
 static int compare_by_target(const void *left, const void *right)
 {
     const struct layout_case *a = left, *b = right;
-    return COMPARE(a->target, b->target) ?: compare_by_jump(a, b);
+    return COMPARE(a->target, b->target) ?: COMPARE(a->number, b->number);
 }
 
 static void find_cases(struct listing_layout *layout, const struct listing *listing)
@@ -106,8 +106,9 @@ static void find_costly(const struct listing_subject *subject, enum listing_fold
         least_total = annotation->function_total[0] / HOT_PARTS_OF_TOTAL;
     }
     for (size_t i = 0; i < count; i++)
-        costly[i] = listing_subject_has(subject, i) && (annotation->self[i * stride] > least_self ||
-                                                        annotation->total[i * stride] > least_total);
+        costly[i] =
+            listing_subject_has(subject, i) && (annotation->self[i * stride] > least_self ||
+                                                annotation->total[i * stride] > least_total);
 }
 
 /* Returns whether any line was costly. */

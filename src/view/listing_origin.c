@@ -7,7 +7,7 @@
 #include <sys/param.h>
 
 /* In instructions. */
-enum { BRIEF_RETURN = 2, RECENT = 24 };
+enum { BRIEF_STAY = 2, RECENT = 24 };
 
 /* What is worked out once for each place. */
 struct origin {
@@ -15,8 +15,8 @@ struct origin {
     struct origin *own;   /* The innermost of the chain that deserves a row, or NULL. */
     struct origin *outer; /* The `own` of its caller. */
     struct origin *entry; /* If it is not `own`: the function that `own` calls to get here. */
-    bool in_library_host; /* The host itself is library code, so nothing is more the user's. */
-    size_t shown_at;      /* 1 + the number of instructions before its last row, or 0. */
+    const char *host_file;
+    size_t shown_at; /* 1 + the number of instructions before its last row, or 0. */
 };
 
 static bool is_library_file(const char *path)
@@ -26,7 +26,7 @@ static bool is_library_file(const char *path)
            strstr(path, "/include/c++/") || strstr(path, "/lib/rustlib/");
 }
 
-/* `push_back`; but `vector::operator[]` and `main::{closure#0}`, which say little alone. */
+/* `push_back`, `{closure}`, `{lambda}`; but `less::operator()`, which says little alone. */
 static const char *short_name(const char *name, struct arena *arena)
 {
     CLEANUP(name_path_deinit) struct name_path path = {0};
@@ -34,12 +34,15 @@ static const char *short_name(const char *name, struct arena *arena)
     if (!path.components.count)
         return name;
     size_t first = path.components.count - 1;
-    struct phrase own = path.components.items[first].identifier;
-    if (first && (*own.start == '{' || phrase_equals(own, "operator()")))
+    if (first && phrase_equals(path.components.items[first].identifier, "operator()") &&
+        !string_starts_with(path.components.items[first - 1].identifier.start, "{unnamed"))
         first--;
     CLEANUP(text_deinit) struct text plain = {0};
     name_path_add_plain(&path, first, &plain);
-    return arena_string(arena, text_string(&plain));
+    if (*text_string(&plain) != '{')
+        return arena_string(arena, plain.chars);
+    const char *kind = plain.chars + strspn(plain.chars, "{");
+    return arena_format(arena, "{%.*s}", (int)strcspn(kind, "(#}"), kind);
 }
 
 static struct origin *create_origin(struct origins *origins, const struct place *place,
@@ -48,15 +51,15 @@ static struct origin *create_origin(struct origins *origins, const struct place 
     const char *text = listing_source_text(origins->listing, place);
     struct origin *origin = arena_new(&origins->arena, struct origin, .row.place = place);
     origin->row.text = text ? text + strspn(text, " \t") : "";
-    origin->in_library_host =
-        caller ? caller->in_library_host : place->file && is_library_file(place->file);
+    origin->host_file = caller ? caller->host_file : place->file ?: "";
     if (caller) {
         origin->row.function = short_name(place->function ?: "?", &origins->arena);
         origin->outer = caller->own;
     }
     origin->row.depth = origin->outer ? origin->outer->row.depth + 1 : 0;
 
-    bool readable = text && (origin->in_library_host || !is_library_file(place->file));
+    bool readable =
+        text && (!is_library_file(place->file) || string_equals(place->file, origin->host_file));
     if (place->file && place->line && (!caller || readable)) {
         origin->own = origin;
     } else if (caller) {
@@ -98,11 +101,12 @@ static bool is_recent(const struct origins *origins, const struct origin *own)
     return own->shown_at && origins->instructions < own->shown_at + RECENT;
 }
 
-static bool returns_briefly(struct origins *origins, const struct origin *own, size_t line)
+static bool stays_briefly(struct origins *origins, const struct origin *own, size_t line)
 {
-    if (!origins->current || !is_recent(origins, own))
+    /* Without the text, a row would tell no more than a tag. */
+    if (!origins->current || (*own->row.text && !is_recent(origins, own)))
         return false;
-    for (size_t next = line + 1; next <= line + BRIEF_RETURN; next++)
+    for (size_t next = line + 1; next <= line + BRIEF_STAY; next++)
         if (next >= origins->listing->lines.count || own_of_line(origins, next) != own)
             return true;
     return false;
@@ -131,18 +135,18 @@ static bool tag_line(const struct origins *origins, const struct origin *own, si
 }
 
 /* The function that the programmer called matters most, then the one that holds the instruction. */
-static void tag_inlined(const struct origins *origins, const struct origin *origin, size_t room,
-                        struct text *tag)
+static void tag_inlined(const struct origins *origins, const struct origin *origin,
+                        struct tag_room room, struct text *tag)
 {
     enum { FEWEST_COLUMNS = 10 };
     const char *joint = origins->unicode ? " › " : " > ", *mark = origins->unicode ? "↳ " : "> ";
     const char *entry = origin->entry->row.function;
-    if (extend_tag(tag, room, tag->length ? joint : mark, entry)) {
+    if (extend_tag(tag, room.usual, tag->length ? joint : mark, entry)) {
         if (!string_equals(entry, origin->row.function))
-            extend_tag(tag, room, joint, origin->row.function);
-    } else if (!tag->length && room >= FEWEST_COLUMNS) {
-        room -= display_add(tag, mark, strlen(mark));
-        display_add_cut(tag, entry, strlen(entry), room, origins->unicode ? "…" : "..");
+            extend_tag(tag, room.usual, joint, origin->row.function);
+    } else if (!tag->length && room.most >= FEWEST_COLUMNS) {
+        size_t columns = MAX(room.usual, FEWEST_COLUMNS) - display_add(tag, mark, strlen(mark));
+        display_add_cut(tag, entry, strlen(entry), columns, origins->unicode ? "…" : "..");
     }
 }
 
@@ -151,6 +155,11 @@ static bool lies_within(const struct origin *inner, const struct origin *outer)
     while (inner && inner->row.depth > outer->row.depth)
         inner = inner->outer;
     return inner == outer;
+}
+
+static bool same_copy(const struct place *a, const struct place *b)
+{
+    return a->caller == b->caller && string_equals(a->function ?: "", b->function ?: "");
 }
 
 /* The line itself, after those of its inlined calls that are not in force already. */
@@ -162,6 +171,8 @@ static struct origin_rows rows_for(struct origins *origins, struct origin *own)
          call = call->outer) {
         if (origins->current && is_recent(origins, own) && is_recent(origins, call))
             break;
+        if (call->outer && is_library_file(call->row.place->file))
+            continue;
         /* Of too long a chain, the middle goes. */
         count = MIN(count + 1, MOST_ORIGIN_ROWS);
         chain[count - 1] = call;
@@ -170,23 +181,26 @@ static struct origin_rows rows_for(struct origins *origins, struct origin *own)
     while (count) {
         struct origin *origin = chain[--count];
         origin->row.repeated = is_recent(origins, origin);
+        origin->row.continues =
+            origins->current && same_copy(origins->current->row.place, origin->row.place);
         origin->shown_at = origins->instructions;
         rows.items[rows.count++] = origin->row;
+        origins->current = origin;
     }
-    origins->current = own;
     return rows;
 }
 
-struct origin_rows origins_step(struct origins *origins, size_t line, size_t room, struct text *tag)
+struct origin_rows origins_step(struct origins *origins, size_t line, struct tag_room room,
+                                struct text *tag)
 {
     origins->instructions++;
     struct origin *origin = origin_of(origins, origins->listing->lines.items[line].place);
     struct origin *own = origin ? origin->own : NULL;
     struct origin_rows rows = {0};
     if (!own && origins->current)
-        extend_tag(tag, room, "", "no line");
+        extend_tag(tag, room.most, "", "no line");
     else if (own != origins->current &&
-             !(returns_briefly(origins, own, line) && tag_line(origins, own, room, tag)))
+             !(stays_briefly(origins, own, line) && tag_line(origins, own, room.most, tag)))
         rows = rows_for(origins, own);
     if (origin && origin->entry)
         tag_inlined(origins, origin, room, tag);

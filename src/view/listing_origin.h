@@ -28,7 +28,8 @@ struct origin_row {
     const char *text;     /* Without indentation; "" if the file could not be read. */
     const char *function; /* The short name of the inlined function, or NULL in the host. */
     size_t depth;
-    bool repeated;
+    bool repeated;  /* It was shown a moment ago. */
+    bool continues; /* It lies in the same copy of a function as the row before. */
 };
 
 enum { MOST_ORIGIN_ROWS = 3 };
@@ -38,11 +39,14 @@ struct origin_rows {
     size_t count;
 };
 
-/*
- * Gives the rows that go before a line, and appends its tag, which fits in `room` columns.
- * Call it for each line that is shown, in order.
+/* In columns. Only what must be told may push a tag left of its usual place. */
+struct tag_room {
+    size_t usual, most;
+};
+
+/* Gives the rows that go before a line, and appends its tag. Call it for each line shown, in order.
  */
-struct origin_rows origins_step(struct origins *origins, size_t line, size_t room,
+struct origin_rows origins_step(struct origins *origins, size_t line, struct tag_room room,
                                 struct text *tag);
 
 /* The place that a row for this line would show, or NULL. */

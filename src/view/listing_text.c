@@ -205,6 +205,8 @@ static void write_origin_row(struct page *page, size_t index, const struct origi
     if (row->function) {
         terminal_spaces(terminal, row->depth ? MIN(row->depth - 1, DEEPEST_INDENT) : 0);
         write_rest(page, STYLE_FAINT, terminal->unicode ? "↳ " : "> ");
+    }
+    if (row->function && !row->continues) {
         terminal_write_name(terminal, row->repeated ? STYLE_FAINT : STYLE_LOCATION, row->function,
                             terminal_room(terminal) / 2);
         write_rest(page, STYLE_FAINT, *row->text ? ": " : "");
@@ -257,7 +259,7 @@ static void add_table_entries(struct page *page, size_t index)
         }
         uint32_t low = cases->items[at].number;
         text_add_format(&page->comment, "%" PRIu32, low);
-        while (at + 1 < end && cases->items[at + 1].number == cases->items[at].number + 1)
+        while (at + 1 < end && cases->items[at + 1].number <= cases->items[at].number + 1)
             at++;
         if (cases->items[at].number > low)
             text_add_format(&page->comment, "-%" PRIu32, cases->items[at].number);
@@ -376,8 +378,9 @@ static void write_origin(struct page *page, size_t index)
     size_t end = instruction_end(page, index) + 1, width = page->terminal->width;
     if (page->comment.length)
         end = MAX(end, remark_column(page)) + display_width(text_string(&page->comment)) + 1;
-    struct origin_rows rows =
-        origins_step(&page->origins, index, width - MIN(width, end), &page->tag);
+    struct tag_room room = {width - MIN(width, MAX(end, remark_column(page))),
+                            width - MIN(width, end)};
+    struct origin_rows rows = origins_step(&page->origins, index, room, &page->tag);
     for (size_t i = 0; i < rows.count; i++)
         write_origin_row(page, index, &rows.items[i]);
 }

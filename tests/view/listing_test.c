@@ -64,12 +64,13 @@ TEST(jumps_get_labels_and_arrows_and_calls_get_names)
     refer(add(&listing, call, NULL), START - 16, "puts@plt");
     vector_push(&listing.cases, {START, START + 2});
     vector_push(&listing.cases, {START, START + 2});
+    vector_push(&listing.cases, {START + 9, START + 2});
     assert_shown((struct listing_subject){&listing}, (struct listing_options){.addresses = true},
                  "f  in a.out, 16 bytes\n"
                  " 1000 ┌──     jne    L2                    # table: L1 L1\n"
                  " 1002 │┌> L1: inc    %eax                  # entry 0-1\n"
                  " 1004 ││      call   f\n"
-                 " 1009 │└─     jne    L1\n"
+                 " 1009 │└─     jne    L1                    # table: L1\n"
                  " 100b └─> L2: call   puts@plt\n");
 }
 
