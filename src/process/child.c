@@ -150,7 +150,8 @@ static void relay(struct child *child, const struct signalfd_siginfo *got)
 {
     int number = got->ssi_signo;
     pid_t sender = got->ssi_pid;
-    if (number == SIGCHLD || sender == getpid())
+    bool is_about_us = number == SIGCHLD || sender == getpid() || (number == SIGXCPU && !sender);
+    if (is_about_us)
         return;
     if (is_job_control_stop(number))
         child->stop_request = number;

@@ -16,10 +16,11 @@ enum {
     NOTABLE_FUNCTION = 100,
     NOTABLE_CUT = 200,
     NOTABLE_SYSTEM_TIME = 10,
+    NOTABLE_USER_TIME = 4,
 };
 
 /* The kernel tells user from system time by ticks, so small amounts mean nothing. */
-#define LEAST_SYSTEM_TIME (50 * MILLISECOND)
+#define LEAST_UNSEEN_TIME (50 * MILLISECOND)
 
 static double seconds(uint64_t nanoseconds)
 {
@@ -120,10 +121,25 @@ static void write_gaps(struct terminal *out, const struct profile_run *run,
         say(out, STYLE_WARNING,
             "The kernel throttled the sampling (%s times): lower the rate with -F.",
             number_grouped(run->throttles).text);
-    uint64_t system = run->system_nanoseconds, all = system + run->user_nanoseconds;
-    if (system >= LEAST_SYSTEM_TIME && system * NOTABLE_SYSTEM_TIME >= all)
+}
+
+static void write_unseen_time(struct terminal *out, const struct profile *profile,
+                              const struct summary *summary)
+{
+    const struct profile_run *run = &profile->run;
+    uint64_t system = run->system_nanoseconds, user = run->user_nanoseconds, all = system + user;
+    if (system >= LEAST_UNSEEN_TIME && system * NOTABLE_SYSTEM_TIME >= all)
         say(out, STYLE_WARNING, "Not sampled: %.2f s in the kernel, %s of the CPU time.",
             seconds(system), number_percent(system, all).text);
+
+    uint64_t period = SECOND / profile->metrics.items[0].frequency;
+    uint64_t covered = (summary->stacks + run->lost_samples + 1) * period;
+    uint64_t missed = user > covered ? user - covered : 0;
+    if (missed >= LEAST_UNSEEN_TIME && missed * NOTABLE_USER_TIME >= all)
+        say(out, STYLE_WARNING,
+            "Not sampled: about %.2f s in user space, %s of the CPU time. Processes that end "
+            "within one period get no sample: raise the rate with -F.",
+            seconds(missed), number_percent(missed, all).text);
 }
 
 static void write_ending(struct terminal *out, const struct recording *recording)
@@ -160,5 +176,6 @@ void recording_view(struct terminal *out, const struct recording *recording)
     write_hottest(out, &selection, &summary);
     write_cuts(out, profile, &summary);
     write_gaps(out, &profile->run, &summary);
+    write_unseen_time(out, profile, &summary);
     write_ending(out, recording);
 }
