@@ -25,7 +25,7 @@ struct child_end {
 };
 
 /* `command` ends with NULL. */
-struct error *child_create(char *const *command, struct child **child);
+struct error *child_create(char *const *command, struct child **created);
 
 /* A child that was never released does not run. One that runs is waited for. */
 void child_destroy(struct child *child);

@@ -18,13 +18,13 @@
 #include <sys/stat.h>
 
 struct code_file {
-    uint32_t number; /* From 0, without gaps. */
     char *path;      /* In brackets for memory that has no file. */
+    uint32_t number; /* From 0, without gaps. */
     bool has_file;
     int descriptor;     /* Negative if there is no file, or it could not be had. */
     int cause;          /* Then why not, as an error number. */
-    struct stat opened; /* Its state when it was verified. */
     int copy;           /* Negative unless it is preserved. */
+    struct stat opened; /* Its state when it was verified. */
 };
 
 /* Zero is an empty table. */

@@ -15,7 +15,7 @@ struct pipeline;
 
 /* The profile and the sink are the pipeline's until it finishes. */
 struct error *pipeline_start(struct profile *profile, struct profile_sink sink, bool with_sources,
-                             struct pipeline **pipeline);
+                             struct pipeline **started);
 
 /* Takes over the events, and leaves the vector empty. */
 void pipeline_feed(struct pipeline *pipeline, event_vector *events);

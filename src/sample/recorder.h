@@ -26,7 +26,7 @@ struct recorder_outcome {
 struct recorder;
 
 /* Finds the program and opens the events. The options must outlive the recorder. */
-struct error *recorder_prepare(const struct recorder_options *options, struct recorder **recorder);
+struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared);
 
 /*
  * Describes the run in an empty profile and saves that, which tries the sink. Then lets the command
