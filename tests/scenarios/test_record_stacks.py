@@ -1,5 +1,6 @@
 """What a recording holds: stacks of every shape, in every thread and process, from any file."""
 import re
+import signal
 from collections import Counter
 from pathlib import Path
 
@@ -95,8 +96,9 @@ def test_stacks_start_in_the_vdso():
 
 
 def test_stacks_start_in_the_plt():
-    stacks = record(build("record/shapes.c"), "plt")
-    assert share(stacks, chain("main", "plt", "pthread_testcancel@plt")) > 0
+    program = build("record/shapes.c", flags="-fcf-protection=none -Wl,-z,lazy")
+    stacks = record(program, "plt", status=signal.SIGVTALRM)
+    assert share(stacks, chain("main", "plt", "getppid@plt")) > 0.9
     assert complete_share(stacks) > 0.97
 
 

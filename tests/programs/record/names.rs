@@ -1,6 +1,6 @@
 #[inline(always)]
 fn step(value: u64) -> u64 {
-    value % 1000003 * 6364136223846 + 1
+    (value % 1000003).wrapping_mul(6364136223846793005) ^ 1
 }
 
 #[inline(never)]

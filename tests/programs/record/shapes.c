@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -79,10 +80,18 @@ FRAME static void vdso(void)
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
+/* Samples seldom land in a stub, so this one is made to jump to itself until a timer ends it. */
 FRAME static void plt(void)
 {
-    REPEAT_FOR(300)
-    pthread_testcancel();
+    struct __attribute__((packed)) {
+        short jump;
+        int distance_to_slot;
+    } * stub;
+    __asm__("lea getppid@PLT(%%rip), %0" : "=r"(stub));
+    *(void *volatile *)((char *)(stub + 1) + stub->distance_to_slot) = stub;
+    signal(SIGVTALRM, _exit);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 150000}, NULL);
+    ((void (*)(void))stub)();
 }
 
 FRAME static void recurse(int depth)
