@@ -76,7 +76,7 @@ static bool is_planted(struct module *module, link_addr address)
     if (follows_call(module_image(module), address))
         return false;
     const struct function *function = module_function_at(module, address);
-    return function && function->entry == address && function->origin != FUNCTION_FILLER;
+    return function && address - function->entry <= 1 && function->origin != FUNCTION_FILLER;
 }
 
 bool unwinder_is_planted(struct unwinder *unwinder, link_addr address)

@@ -13,6 +13,6 @@ const struct exit_rule *unwinder_rule_at(struct unwinder *unwinder, link_addr ad
 
 /*
  * Whether a return address was planted by a library that made the stack, as makecontext does: it is
- * the entry of a function, and no call comes before it.
+ * the entry of a function, or in Go one byte past it, and no call comes before it.
  */
 bool unwinder_is_planted(struct unwinder *unwinder, link_addr address);
