@@ -9,10 +9,11 @@
 #include <sys/param.h>
 
 enum {
-    PERCENT_WIDTH = sizeof "100.0%" - 1,
+    PERCENT_WIDTH = sizeof " 100.0%" - 1,
     GAP = 2,
     MIN_NAME_WIDTH = 12,
-    DETAIL_PARTS = 4, /* The detail takes at most one in so many columns. */
+    DETAIL_PARTS = 4, /* The detail takes at most one in so many columns, */
+ MODULE_DETAIL_PARTS = 2, /* and more where it is what the row is about. */
     DETAIL_MAX_PADDING = 32,
     HOT_PERCENT = 10,
     WARM_PERCENT = 2,
@@ -23,14 +24,15 @@ struct layout {
     const struct report_table *table;
     const struct profile *profile;
     bool has_total;                 /* Or it would only repeat the self cost. */
-    VECTOR(size_t) count_widths;    /* By metric. */
+    bool total_first; /* The rows are sorted by it. */
+ VECTOR(size_t) count_widths;    /* By metric. */
     size_t detail_at, detail_width; /* The most that a detail may take. */
     size_t name_at;
 };
 
 static const uint64_t *counts_of(const struct layout *layout, const struct report_row *row)
 {
-    return layout->table->view->report->order == ORDER_BY_SELF ? row->self : row->total;
+    return layout->total_first ? row->total : row->self;
 }
 
 static size_t width_of(const char *string)
@@ -47,22 +49,24 @@ static void measure_details(struct layout *layout)
     size_t widest = width_of(table->detail_title);
     vector_each (line, &table->lines)
         widest = MAX(widest, width_of(line->detail) + width_of(line->detail_tail));
-    layout->detail_width = MIN(widest, layout->terminal->width / DETAIL_PARTS);
-    layout->name_at += MIN(layout->detail_width, (size_t)DETAIL_MAX_PADDING) + GAP;
-    if (layout->terminal->width != TERMINAL_UNLIMITED)
-        layout->name_at = layout->detail_at + layout->detail_width + GAP;
+    size_t parts = table->view->report->kind == REPORT_MODULES ? MODULE_DETAIL_PARTS : DETAIL_PARTS;
+ layout->detail_width = MIN(widest, layout->terminal->width / parts);
+    bool unlimited = layout->terminal->width == TERMINAL_UNLIMITED;
+    layout->name_at += (unlimited ? MIN(widest, (size_t)DETAIL_MAX_PADDING) : layout->detail_width) + GAP;
 }
 
 static void measure(struct layout *layout)
 {
     layout->has_total = layout->table->view->report->kind != REPORT_THREADS;
-    size_t at = layout->has_total ? 2 * PERCENT_WIDTH + 1 : PERCENT_WIDTH;
+ layout->total_first = layout->has_total && layout->table->view->report->order == ORDER_BY_TOTAL;
+    size_t at = layout->has_total ? 2 * PERCENT_WIDTH : PERCENT_WIDTH;
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
         size_t width = width_of(layout->profile->metrics.items[metric].name);
         vector_each (line, &layout->table->lines)
             width = MAX(width, strlen(number_grouped(counts_of(layout, line->row)[metric]).text));
-        vector_push(&layout->count_widths, width + 1);
-        at += width + 1;
+        width += metric ? GAP : 0;
+ vector_push(&layout->count_widths, width);
+ at += width;
     }
     layout->detail_at = at + GAP;
     measure_details(layout);
@@ -82,8 +86,12 @@ static void add_name(struct text *out, const struct layout *layout, const struct
                      const char *tag)
 {
     size_t taken = layout->name_at + width_of(line->branches) + width_of(tag) + width_of(line->remark);
-    shorten_name(out, line->row->name, MAX(layout->terminal->width, taken + MIN_NAME_WIDTH) - taken,
-                 terminal_ellipsis(layout->terminal));
+    size_t room = MAX(layout->terminal->width, taken + MIN_NAME_WIDTH) - taken;
+    const char *ellipsis = terminal_ellipsis(layout->terminal);
+    if (line->folder)
+        display_add_cut(out, line->folder, strlen(line->folder), room, ellipsis);
+    else
+        shorten_name(out, line->row->name, room, ellipsis);
 }
 
 /* For each line, what to write after its name to tell it from others; mostly NULL. */
@@ -126,14 +134,14 @@ static const char **choose_tags(const struct layout *layout, struct arena *arena
 static void write_titles(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
-    terminal_write_right(terminal, STYLE_HEADING, "Self", PERCENT_WIDTH);
-    if (layout->has_total)
-        terminal_write_right(terminal, STYLE_HEADING, "Total", PERCENT_WIDTH + 1);
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
         CLEANUP(freep) char *title = string_copy(layout->profile->metrics.items[metric].name);
         title[0] = toupper((unsigned char)title[0]);
         terminal_write_right(terminal, STYLE_HEADING, title, layout->count_widths.items[metric]);
     }
+    terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Total" : "Self", PERCENT_WIDTH);
+    if (layout->has_total)
+        terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Self" : "Total", PERCENT_WIDTH);
     terminal_pad_to(terminal, layout->detail_at);
     if (layout->table->detail_title)
         terminal_write_cut(terminal, STYLE_HEADING, layout->table->detail_title, layout->detail_width);
@@ -148,20 +156,24 @@ static enum style heat_of(uint64_t part, uint64_t whole)
     return percent >= HOT_PERCENT ? STYLE_HOT : percent >= WARM_PERCENT ? STYLE_WARM : STYLE_PLAIN;
 }
 
+/* Nothing is left blank, so that the eye finds what is there. */
+static void write_share(const struct layout *layout, uint64_t cost, bool is_self)
+{
+    uint64_t whole = layout->table->view->summary->totals[0];
+    terminal_write_right(layout->terminal, is_self ? heat_of(cost, whole) : STYLE_PLAIN,
+                         cost ? number_percent(cost, whole).text : "", PERCENT_WIDTH);
+}
+
 static void write_costs(const struct layout *layout, const struct report_row *row)
 {
-    struct terminal *terminal = layout->terminal;
-    uint64_t whole = layout->table->view->summary->totals[0];
-    if (row->self[0])
-        terminal_write_right(terminal, heat_of(row->self[0], whole),
-                             number_percent(row->self[0], whole).text, PERCENT_WIDTH);
-    terminal_pad_to(terminal, PERCENT_WIDTH);
-    if (layout->has_total)
-        terminal_write_right(terminal, STYLE_PLAIN, number_percent(row->total[0], whole).text,
-                             PERCENT_WIDTH + 1);
+    const uint64_t *counts = counts_of(layout, row);
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++)
-        terminal_write_right(terminal, STYLE_FAINT, number_grouped(counts_of(layout, row)[metric]).text,
+        terminal_write_right(layout->terminal, STYLE_FAINT,
+                             counts[metric] ? number_grouped(counts[metric]).text : "",
                              layout->count_widths.items[metric]);
+    write_share(layout, counts[0], !layout->total_first);
+    if (layout->has_total)
+        write_share(layout, layout->total_first ? row->self[0] : row->total[0], layout->total_first);
 }
 
 static void write_line(const struct layout *layout, const struct table_line *line, const char *tag)
@@ -172,13 +184,15 @@ static void write_line(const struct layout *layout, const struct table_line *lin
     terminal_pad_to(terminal, layout->detail_at);
     add_detail(&text, layout, line);
     terminal_write(terminal, STYLE_LOCATION, text_string(&text));
-    terminal_pad_to(terminal, text.length ? MAX(layout->name_at, terminal->column + GAP) : layout->name_at);
+    size_t gap = text.length ? GAP : 0;
+ if (!line->folder || *line->folder)
+ terminal_pad_to(terminal, MAX(layout->name_at, terminal->column + gap));
 
     terminal_write(terminal, STYLE_FAINT, line->branches ?: "");
     text_clear(&text);
     add_name(&text, layout, line, tag);
     bool is_marker = !line->row->module && !line->row->thread;
-    terminal_write(terminal, is_marker ? STYLE_FAINT : STYLE_FUNCTION, text_string(&text));
+ terminal_write(terminal, is_marker || line->folder ? STYLE_FAINT : STYLE_FUNCTION, text_string(&text));
     terminal_write(terminal, STYLE_FAINT, tag ?: "");
     terminal_write(terminal, STYLE_FAINT, line->remark ?: "");
     terminal_newline(terminal);

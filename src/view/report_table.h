@@ -1,6 +1,7 @@
 /*
- * The table of a report: costs, then a narrow detail such as the module, then the name, which takes
- * the rest of the line. Different things that would read the same get a tag after their name.
+ * The table of a report: the cost that it is sorted by, as a count and as a share, then the other
+ * share, a narrow detail such as the module, and the name, which takes the rest of the line.
+ * Different things that would read the same get a tag after their name.
  */
 #pragma once
 
@@ -10,6 +11,8 @@ struct table_line {
     const struct report_row *row;
     const char *detail;      /* May be cut to fit. NULL for none. */
     const char *detail_tail; /* Is never cut: `:12`. */
+    const char *folder; /* Stands in place of the name, or is NULL. */
+    size_t repeats; /* In a tree: how many recursive calls above the row it also stands for. */
     const char *branches;    /* Of a tree, before the name. */
     const char *remark;      /* After the name. */
     const void *identity;    /* Lines with the same identity may read the same. */

@@ -93,8 +93,7 @@ static struct table_line line_of_module(struct report_table *table, const struct
 {
     const char *path = row->module->path;
     size_t length = without_folders(path) - path;
-    return (struct table_line){row, length ? arena_copy(&table->arena, path, length) : NULL,
-                               .identity = row};
+    return (struct table_line){row, row->name, .folder = arena_copy(&table->arena, path, length), .identity = row};
 }
 
 static struct table_line line_of(struct report_table *table, const struct terminal *terminal,
@@ -146,6 +145,27 @@ static const char *draw_branches(struct report_table *table, const struct termin
     return arena_string(&table->arena, text_string(&text));
 }
 
+/* If a function did nothing but call itself, the line above takes the row and says how deep. */
+static bool absorb_recursion(struct report_table *table, const struct report_row *row)
+{
+    if (!row->depth || !table->lines.count)
+        return false;
+    struct table_line *above = vector_last(&table->lines);
+    const struct report_row *parent = &table->view->report->rows.items[row->parent];
+    size_t size = table->view->selection->profile->metrics.count * sizeof *row->total;
+    if (above->row != parent || parent->name != row->name || parent->function != row->function ||
+        memcmp(parent->total, row->total, size) != 0)
+        return false;
+    above->row = row;
+    above->repeats++;
+    return true;
+}
+
+static size_t parent_of(const struct table_line *line)
+{
+    return (line->row - line->repeats)->parent;
+}
+
 /* An only child stands right under its parent, so that only forks take room. */
 static void draw_tree(struct report_table *table, const struct terminal *terminal)
 {
@@ -153,14 +173,16 @@ static void draw_tree(struct report_table *table, const struct terminal *termina
     CLEANUP(freep) struct twig *twigs = memory_zeroed(rows->count + 1, sizeof *twigs);
     CLEANUP(freep) bool *open = memory_zeroed(table->lines.count, sizeof *open);
     vector_each (line, &table->lines) /* The last twig is the parent of the roots. */
-        twigs[MIN(line->row->parent, rows->count)].children++;
+        twigs[MIN(parent_of(line), rows->count)].children++;
     vector_each (line, &table->lines) {
-        struct twig *parent = &twigs[MIN(line->row->parent, rows->count)];
+        struct twig *parent = &twigs[MIN(parent_of(line), rows->count)];
         bool forks = parent->children > 1;
         size_t level = twigs[line->row - rows->items].level = parent->level + forks;
         if (forks)
             open[level - 1] = ++parent->children_done < parent->children;
         line->branches = draw_branches(table, terminal, open, level, forks);
+        if (line->repeats)
+            line->remark = arena_format(&table->arena, "%s (%zu deep)", line->remark ?: "", line->repeats + 1);
     }
 }
 
@@ -193,20 +215,23 @@ static void write_rows(struct terminal *terminal, const struct report_view *view
 {
     static const char *const titles[][2] = {
         [REPORT_FUNCTIONS] = {"Module", "Function"}, [REPORT_LINES] = {"Line", "Function"},
-        [REPORT_MODULES] = {"Folder", "Module"},     [REPORT_THREADS] = {"Process", "Thread"},
+        [REPORT_MODULES] = {"Module", "Folder"},     [REPORT_THREADS] = {"Process", "Thread"},
         [REPORT_CALLERS] = {"Call site", "Caller"},  [REPORT_CALLEES] = {"Call site", "Callee"},
         [REPORT_TREE] = {NULL, "Function"},
     };
     enum report_kind kind = view->report->kind;
     CLEANUP(report_table_deinit) struct report_table table = {view, titles[kind][0], titles[kind][1]};
-    uint64_t omitted_self = 0;
+    uint64_t omitted = 0, omitted_self = 0;
     vector_each (row, &rows) {
-        if (is_shown(&table, row))
+        if (absorb_recursion(&table, row))
+            continue;
+        if (is_shown(&table, row)) {
             vector_push(&table.lines, line_of(&table, terminal, row));
-        else
+        } else {
+            omitted++;
             omitted_self += row->self[0];
+        }
     }
-    size_t omitted = rows.count - table.lines.count;
     if (remainder && remainder->total[0])
         vector_push(&table.lines, line_of_routine(remainder));
     if (kind == REPORT_TREE)

@@ -60,9 +60,9 @@ TEST(the_table_has_a_header_and_says_what_it_leaves_out)
                  "  10.0% end in parse: no unwind information\n"
                  "Lost samples: 3\n"
                  "\n"
-                 "  Self  Total Samples  Module  Function\n"
-                 " 50.0%  50.0%      50  libc    memcpy\n"
-                 " 25.0%  25.0%      25  app     emit\n"
+                 "Samples   Self  Total  Module  Function\n"
+                 "     50  50.0%  50.0%  libc    memcpy\n"
+                 "     25  25.0%  25.0%  app     emit\n"
                  "4 more rows, with 25.0% self, left out; --limit 0 shows all.\n");
 }
 
@@ -71,15 +71,15 @@ TEST(only_forks_indent_the_tree)
     CLEANUP(profile_deinit) struct profile profile = example();
     struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
     assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}),
-                 "        90.0%      90  ├ start\n"
-                 "        90.0%      90  │ main\n"
-                 " 10.0%  65.0%      65  │ ├ parse\n"
-                 " 50.0%  50.0%      50  │ │ ├ memcpy\n"
-                 "  5.0%   5.0%       5  │ │ └ lex\n"
-                 " 25.0%  25.0%      25  │ └ emit\n"
-                 "        10.0%      10  └ [truncated]\n"
-                 "        10.0%      10    parse\n"
-                 " 10.0%  10.0%      10    lex\n");
+                 "     90  90.0%         ├ start\n"
+                 "     90  90.0%         │ main\n"
+                 "     65  65.0%  10.0%  │ ├ parse\n"
+                 "     50  50.0%  50.0%  │ │ ├ memcpy\n"
+                 "      5   5.0%   5.0%  │ │ └ lex\n"
+                 "     25  25.0%  25.0%  │ └ emit\n"
+                 "     10  10.0%         └ [truncated]\n"
+                 "     10  10.0%           parse\n"
+                 "     10  10.0%  10.0%    lex\n");
 }
 
 TEST(calls_account_for_all_of_their_subject)
@@ -88,14 +88,14 @@ TEST(calls_account_for_all_of_their_subject)
     struct report_query callers = {REPORT_CALLERS, ORDER_BY_TOTAL};
     struct report_query callees = {REPORT_CALLEES, ORDER_BY_TOTAL};
     assert_shows(text_of(&profile, callers, "parse", (struct report_bounds){0}),
-                 " 10.0%  65.0%      65  a.c:1      main\n"
-                 "        10.0%      10             [no caller known]\n");
+                 "     65  65.0%  10.0%  a.c:1      main\n"
+                 "     10  10.0%                    [no caller known]\n");
     assert_shows(text_of(&profile, callees, "parse", (struct report_bounds){0}),
-                 " 50.0%  50.0%      50  b.h:2      memcpy\n"
-                 " 15.0%  15.0%      15  a.c:1      lex\n"
-                 " 10.0%  10.0%      10             [self]\n");
+                 "     50  50.0%  50.0%  b.h:2      memcpy\n"
+                 "     15  15.0%  15.0%  a.c:1      lex\n"
+                 "     10  10.0%  10.0%             [self]\n");
     assert_shows(text_of(&profile, callers, "digit", (struct report_bounds){0}),
-                 "        50.0%      50  a.c:1      parse (inlined)\n");
+                 "     50  50.0%         a.c:1      parse (inlined)\n");
 }
 
 TEST(long_names_that_shorten_alike_are_told_apart)
@@ -106,7 +106,7 @@ TEST(long_names_that_shorten_alike_are_told_apart)
         spelt_profile_add(&profile, name, STACK_COMPLETE, i);
     }
     assert_shows(text_of(&profile, (struct report_query){0}, NULL, (struct report_bounds){0}),
-                 "sort<…>(int) 0x2000\n 33.3%  33.3%       1  sort<…>(int) 0x1000\n");
+                 "sort<…>(int) 0x2000\n      1  33.3%  33.3%  sort<…>(int) 0x1000\n");
 }
 
 TEST(a_tree_that_forks_at_every_level_still_fits)
@@ -122,13 +122,27 @@ TEST(a_tree_that_forks_at_every_level_still_fits)
     assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}), "+290 ├ descend\n");
 }
 
+TEST(plain_recursion_is_one_line_of_the_tree)
+{
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    spelt_profile_add(&profile, "main|walk|walk|walk", STACK_COMPLETE, 1);
+    spelt_profile_add(&profile, "main|walk|walk|walk|walk|leaf", STACK_COMPLETE, 2);
+    spelt_profile_add(&profile, "main|other", STACK_COMPLETE, 1);
+    struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
+    assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}),
+                 "      3  75.0%  25.0%  ├ walk (3 deep)\n"
+                 "      2  50.0%         │ walk\n"
+                 "      2  50.0%  50.0%  │ leaf\n"
+                 "      1  25.0%  25.0%  └ other\n");
+}
+
 TEST(every_view_fits_with_several_metrics)
 {
     CLEANUP(profile_deinit) struct profile profile = {0};
     random_profile_grow(&profile, &(struct dice){1}, 50);
     for (enum report_kind kind = 0; kind <= REPORT_TREE; kind++) {
         const char *subject = kind == REPORT_CALLERS || kind == REPORT_CALLEES ? "scan" : NULL;
-        assert_shows(text_of(&profile, (struct report_query){kind}, subject, (struct report_bounds){0}), " Ir  ");
+        assert_shows(text_of(&profile, (struct report_query){kind}, subject, (struct report_bounds){0}), " Ir ");
     }
 }
 
@@ -147,6 +161,7 @@ int main(void)
         cmocka_unit_test(calls_account_for_all_of_their_subject),
         cmocka_unit_test(long_names_that_shorten_alike_are_told_apart),
         cmocka_unit_test(a_tree_that_forks_at_every_level_still_fits),
+        cmocka_unit_test(plain_recursion_is_one_line_of_the_tree),
         cmocka_unit_test(every_view_fits_with_several_metrics),
         cmocka_unit_test(an_empty_profile_says_so),
     };
