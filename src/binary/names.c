@@ -11,6 +11,7 @@ enum {
     LONGEST_SYMBOL = 8 * 1024, /* The C++ demangler takes stack in proportion. */
     LONGEST_NAME = 64 * 1024,  /* Back-references let a short symbol spell gigabytes. */
     MOST_D_EXPANSIONS = 1 << 20,
+    HARMLESS_SUBSTITUTIONS = 32, /* They multiply a C++ symbol by 3^(32/3) at most. */
 };
 
 static const char digits[] = "0123456789";
@@ -235,6 +236,42 @@ static bool demangle_d(char *symbol, struct text *out)
     return true;
 }
 
+/*
+ * Before it prints a pack expansion, the C++ demangler searches all of its pattern, unseen by the
+ * sink. With many substitutions that search could take for ever, so it is first tried on a copy in
+ * which each expansion is something that has the same shape and simply prints.
+ */
+static bool cxx_packs_are_bounded(const char *symbol, int options, struct text *out)
+{
+    static const char *const stand_ins[][2] = {{"Dp", "VK"}, {"sp", "ng"}, {"sZ", "ng"}};
+    size_t substitutions = 0;
+    for (const char *at = symbol; (at = strchr(at, 'S')); at++)
+        substitutions += at[1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ")] == '_';
+    if (substitutions <= HARMLESS_SUBSTITUTIONS)
+        return true;
+
+    CLEANUP(freep) char *copy = string_copy(symbol);
+    array_each (pair, stand_ins)
+        for (char *at = copy; (at = strstr(at, (*pair)[0]));)
+            memcpy(at, (*pair)[1], strlen((*pair)[1]));
+    size_t start = out->length;
+    bool bounded = string_equals(copy, symbol) ||
+                   demangle_with(cplus_demangle_v3_callback, options, copy, out);
+    out->length = start;
+    return bounded;
+}
+
+static bool demangle_cxx(const char *symbol, struct text *out)
+{
+    /* libiberty's own limit would refuse every symbol of more than 1 KB. */
+    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
+    /* In the name of a vtable or a typeinfo, DMGL_RET_DROP would maim `function<int (int)>`. */
+    if (symbol[2] != 'T' || !strchr("CISTV", symbol[3]))
+        options |= DMGL_RET_DROP;
+    return cxx_packs_are_bounded(symbol, options, out) &&
+           demangle_with(cplus_demangle_v3_callback, options, symbol, out);
+}
+
 static bool demangle(const char *symbol, size_t length, struct text *out)
 {
     if (length > LONGEST_SYMBOL || !name_is_mangled(symbol))
@@ -249,13 +286,7 @@ static bool demangle(const char *symbol, size_t length, struct text *out)
         return demangle_with(rust_demangle_callback, DMGL_NO_OPTS, stem, out);
     if (name_is_legacy_rust(stem) && demangle_with(rust_demangle_callback, DMGL_NO_OPTS, stem, out))
         return true;
-
-    /* libiberty's own limit would refuse every symbol of more than 1 KB. */
-    int options = DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT;
-    /* In the name of a vtable or a typeinfo, DMGL_RET_DROP would maim `function<int (int)>`. */
-    bool of_type = stem[2] == 'T' && strchr("CISTV", stem[3]);
-    return demangle_with(cplus_demangle_v3_callback, options | (of_type ? 0 : DMGL_RET_DROP), stem,
-                         out);
+    return demangle_cxx(stem, out);
 }
 
 void name_of_symbol(const char *symbol, struct text *out)

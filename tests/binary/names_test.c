@@ -111,6 +111,16 @@ TEST(symbols_that_would_explode_stay_as_they_are)
     name_of(text_string(&symbol), &name);
     assert_string_equal(name.chars, symbol.chars);
 
+    /* The same pairs, nested, as the pattern of a pack expansion. */
+    text_clear(&symbol);
+    text_add(&symbol, "_Z1fDp1pI");
+    text_add_repeated(&symbol, "S_I", 36);
+    text_add(&symbol, "iiE");
+    for (const char *id = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *id; id++)
+        text_add_format(&symbol, "S%c_E", *id);
+    name_of(text_string(&symbol), &name);
+    assert_string_equal(name.chars, symbol.chars);
+
     text_clear(&symbol);
     text_add(&symbol, "_D1fFHiiHQeQg");
     text_add_repeated(&symbol, "HQgQi", 60);
