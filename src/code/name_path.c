@@ -158,22 +158,26 @@ static const char *parse_decorations(struct name_component *component, const cha
     return at;
 }
 
+/* D's `scan!(ulong).scan` is a template and its one member, which the source names once. */
+static void join_eponymous(struct name_component *outer, struct name_component *inner)
+{
+    size_t length = phrase_length(inner->identifier);
+    if (outer->generics.start && !outer->parameters.start && string_equals(inner->separator, ".") &&
+        phrase_length(outer->identifier) == length &&
+        memcmp(outer->identifier.start, inner->identifier.start, length) == 0) {
+        outer->optional = true;
+        if (!inner->generics.start)
+            inner->generics = outer->generics;
+    }
+}
+
 static void add_component(struct name_path *path, struct name_component component)
 {
     struct phrase identifier = component.identifier;
     component.optional = phrase_equals(identifier, "(anonymous namespace)") ||
                          phrase_equals(identifier, "__cxx11") || phrase_equals(identifier, "__1");
-
-    /* D's `scan!(ulong).scan` is a template and its one member, which the source names once. */
-    struct name_component *outer = path->components.count ? vector_last(&path->components) : NULL;
-    if (outer && outer->generics.start && !outer->parameters.start &&
-        string_equals(component.separator, ".") &&
-        phrase_length(outer->identifier) == phrase_length(identifier) &&
-        memcmp(outer->identifier.start, identifier.start, phrase_length(identifier)) == 0) {
-        outer->optional = true;
-        if (!component.generics.start)
-            component.generics = outer->generics;
-    }
+    if (path->components.count)
+        join_eponymous(vector_last(&path->components), &component);
     vector_push(&path->components, component);
 }
 

@@ -21,9 +21,9 @@ struct origin {
 
 static bool is_library_file(const char *path)
 {
-    return !path || string_starts_with(path, "/usr/include/") ||
-           string_starts_with(path, "/usr/lib/") || string_starts_with(path, "/rustc/") ||
-           strstr(path, "/include/c++/") || strstr(path, "/lib/rustlib/");
+    return string_starts_with(path, "/usr/include/") || string_starts_with(path, "/usr/lib/") ||
+           string_starts_with(path, "/rustc/") || strstr(path, "/include/c++/") ||
+           strstr(path, "/lib/rustlib/");
 }
 
 /* `push_back`, `{closure}`, `{lambda}`; but `less::operator()`, which says little alone. */
@@ -59,8 +59,9 @@ static struct origin *create_origin(struct origins *origins, const struct place 
     origin->row.depth = origin->outer ? origin->outer->row.depth + 1 : 0;
 
     bool readable =
-        text && (!is_library_file(place->file) || string_equals(place->file, origin->host_file));
-    if (place->file && place->line && (!caller || readable)) {
+        text && place->file &&
+        (!is_library_file(place->file) || string_equals(place->file, origin->host_file));
+    if (place->line && (caller ? readable : place->file != NULL)) {
         origin->own = origin;
     } else if (caller) {
         origin->own = caller->own;
