@@ -1,5 +1,6 @@
 #include "binary/debug_units.h"
 #include "binary/die_name.h"
+#include "binary/names.h"
 
 #include <dwarf.h>
 
@@ -15,13 +16,6 @@ const struct scope *scope_host(const struct scope *scope)
     return scope;
 }
 
-const char *scope_generic_arguments(const struct scope *scope)
-{
-    Dwarf_Die die = scope->die;
-    const char *identifier = die_identifier(&die);
-    return identifier ? strchr(identifier, '<') : NULL;
-}
-
 const char *debug_scope_name(struct debug *debug, const struct scope *scope)
 {
     Dwarf_Die die = scope->die;
@@ -30,6 +24,17 @@ const char *debug_scope_name(struct debug *debug, const struct scope *scope)
     if (!known->pointer && die_name(&die, &name))
         known->pointer = (void *)interner_string(&debug->strings, text_string(&name));
     return known->pointer;
+}
+
+const char *debug_scope_full_name(struct debug *debug, const struct scope *scope)
+{
+    Dwarf_Die die = scope->die;
+    const char *name = debug_scope_name(debug, scope), *symbol = die_symbol(&die);
+    const char *arguments = strchr(die_identifier(&die) ?: "", '<');
+    if (!name || !arguments || !symbol || !name_is_legacy_rust(symbol))
+        return name;
+    CLEANUP(freep) char *full = string_format("%s::%s", name, arguments);
+    return interner_string(&debug->strings, full);
 }
 
 const char *debug_full_path(struct debug *debug, struct unit *unit, const char *name)

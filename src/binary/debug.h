@@ -39,5 +39,5 @@ void debug_scope_spans(struct debug *debug, const struct scope *scope, span_vect
 /* Its name, as name_of_symbol would give it. NULL if it has none. */
 const char *debug_scope_name(struct debug *debug, const struct scope *scope);
 
-/* A generic function's arguments, such as `<u64>`, or NULL. */
-const char *scope_generic_arguments(const struct scope *scope);
+/* The same, with the generic arguments that Rust's legacy symbols leave out: `sum::<u64>`. */
+const char *debug_scope_full_name(struct debug *debug, const struct scope *scope);

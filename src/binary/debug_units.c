@@ -67,6 +67,7 @@ void debug_destroy(struct debug *debug)
 {
     vector_each (unit, &debug->units) {
         vector_deinit(&unit->scopes);
+        vector_deinit(&unit->without_code);
         vector_deinit(&unit->scope_ranges);
     }
     vector_deinit(&debug->units);
@@ -97,9 +98,13 @@ static const struct scope *add_scope(struct indexer *indexer, Dwarf_Die *die,
     struct unit *unit = indexer->unit;
     indexer->spans.count = 0;
     add_spans(indexer->debug, die, &indexer->spans);
-    if (!indexer->spans.count)
+    if (!indexer->spans.count && parent)
         return NULL;
     struct scope *scope = arena_new(&indexer->debug->arena, struct scope, *die, parent, unit);
+    if (!indexer->spans.count) {
+        vector_push(&unit->without_code, scope);
+        return NULL;
+    }
     size_t index = vector_push(&unit->scopes, scope);
     vector_each (span, &indexer->spans)
         ranges_add(&unit->scope_ranges, span->start, span->end, index);

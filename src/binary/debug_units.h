@@ -14,11 +14,14 @@ struct scope {
     const struct place *call; /* Where a copy was inlined, once it was asked for. */
 };
 
+typedef VECTOR(struct scope *) unit_scopes;
+
 struct unit {
     Dwarf_Die die; /* With split DWARF, the skeleton, which has the lines. */
     bool indexed;
-    VECTOR(struct scope *) scopes; /* Each after its parent. */
-    range_table scope_ranges;      /* To indexes in `scopes`. */
+    unit_scopes scopes; /* Each after its parent. */
+    unit_scopes without_code;
+    range_table scope_ranges; /* To indexes in `scopes`. */
 };
 
 struct debug {

@@ -1,6 +1,8 @@
 #include "binary/image.h"
 
+#include "base/text.h"
 #include "binary/identify.h"
+#include "binary/object.h"
 #include "binary/sections.h"
 
 #include <elfutils/libdwelf.h>
@@ -87,6 +89,10 @@ static struct error *load(struct image *image)
 {
     GElf_Ehdr header;
     TRY(identify_require_elf(image->file, image->path));
+    /* An object is changed by linking it, and in an archive it is not aligned. */
+    memcpy(&header, image->file.data, sizeof header);
+    if (header.e_type == ET_REL || (uintptr_t)image->file.data % _Alignof(GElf_Ehdr))
+        image->file.data = arena_copy(&image->arena, image->file.data, image->file.size);
     image->elf = elf_memory((char *)image->file.data, image->file.size);
     if (!image->elf || !gelf_getehdr(image->elf, &header))
         return error_new("%s is a damaged ELF file (%s); copy or build it again", image->path,
@@ -111,6 +117,8 @@ static struct error *load(struct image *image)
                      "symbols",
                      image->path);
     }
+    if (image->kind == IMAGE_OBJECT)
+        object_link(image);
     add_sections(image);
     if (!image->regions.count)
         add_segments(image);
@@ -119,23 +127,28 @@ static struct error *load(struct image *image)
     return NULL;
 }
 
-static struct image *image_create(const char *path)
+struct error *image_open_bytes(const struct mapped_file *file, const char *path, const char *name,
+                               struct image **out)
 {
-    struct image *image = memory_zeroed(1, sizeof *image);
+    CLEANUP(image_closep) struct image *image = memory_zeroed(1, sizeof *image);
     image->path = arena_string(&image->arena, path);
-    image->name = path_name(image->path);
-    return image;
-}
-
-static struct error *open_mapping(struct mapped_file mapping, const char *path, struct image **out)
-{
-    CLEANUP(image_closep) struct image *image = image_create(path);
-    image->mapping = mapping;
-    image->file = mapping.bytes;
-    image->modified = mapping.modified;
+    image->name = arena_string(&image->arena, name);
+    image->file = image->stored = file->bytes;
+    image->modified = file->modified;
     TRY(load(image));
     *out = TAKE(image);
     return NULL;
+}
+
+static struct error *open_mapping(struct mapped_file mapping, const char *path,
+                                  struct image **image)
+{
+    struct error *error = image_open_bytes(&mapping, path, path_name(path), image);
+    if (error)
+        file_unmap(&mapping);
+    else
+        (*image)->mapping = mapping;
+    return error;
 }
 
 struct error *image_open(const char *path, struct image **image)
@@ -160,9 +173,21 @@ void image_close(struct image *image)
     elf_end(image->elf);
     file_unmap(&image->mapping);
     vector_deinit(&image->regions);
+    vector_deinit(&image->relocations);
     warnings_deinit(&image->warnings);
     arena_deinit(&image->arena);
     free(image);
+}
+
+bool image_awaits_lto(const struct image *image)
+{
+    vector_each (region, &image->regions)
+        if (region->executable)
+            return false;
+    for (struct section section = {0}; section_next(image, &section);)
+        if (string_starts_with(section.name, ".gnu.lto_"))
+            return true;
+    return false;
 }
 
 const struct region *image_region_at(const struct image *image, link_addr address)

@@ -25,6 +25,15 @@ struct region {
     bool executable, writable;
 };
 
+/* In an object file, a field of an instruction that the linker is to fill. */
+struct relocation {
+    link_addr field;
+    const char *symbol;       /* NULL or "" for a section. */
+    link_addr symbol_address; /* What the field was filled from. */
+    const char *suffix;       /* As the assembler has it: `@GOTPCREL`, `@tpoff`, or "". */
+    bool is_resolved;         /* The field now leads to the symbol itself, within this file. */
+};
+
 struct image {
     const char *path;
     const char *name; /* The path's last component. */
@@ -40,6 +49,8 @@ struct image {
     struct Elf *elf;
     struct arena arena;
     struct mapped_file mapping;
+    struct bytes stored; /* `file`, before an object's relocations were applied. */
+    VECTOR(struct relocation) relocations;
     struct Dwarf *dwarf;
     struct image *debug_file, *shared_dwarf;
     bool dwarf_sought, debug_file_sought, is_shared_dwarf;
@@ -54,8 +65,15 @@ struct error *image_open(const char *path, struct image **image);
  */
 struct error *image_open_descriptor(int descriptor, const char *path, struct image **image);
 
+/* The same for bytes that outlive the image, such as a member of an archive. */
+struct error *image_open_bytes(const struct mapped_file *file, const char *path, const char *name,
+                               struct image **image);
+
 void image_close(struct image *image);
 DEFINE_CLEANUP(struct image, image_close)
+
+/* Whether it is an object that GCC left for link-time optimisation, with no machine code. */
+bool image_awaits_lto(const struct image *image);
 
 const struct region *image_region_at(const struct image *image, link_addr address);
 

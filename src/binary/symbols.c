@@ -31,12 +31,15 @@ static void add_table(struct symbols *symbols, const struct image *owner,
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
         struct symbol symbol = {.address = entry.st_value, .size = entry.st_size};
         unit += GELF_ST_TYPE(entry.st_info) == STT_FILE;
-        if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS ||
-            !kind_of(&entry, &symbol.kind))
+        if (entry.st_shndx == SHN_ABS || !kind_of(&entry, &symbol.kind))
             continue;
         symbol.name = elf_strptr(owner->elf, table->header.sh_link, entry.st_name);
         symbol.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : 0;
-        if (symbol.name && *symbol.name && !string_starts_with(symbol.name, ".L"))
+        if (!symbol.name || !*symbol.name || string_starts_with(symbol.name, ".L"))
+            continue;
+        if (entry.st_shndx == SHN_UNDEF)
+            vector_push(&symbols->imports, symbol.name);
+        else
             vector_push(&symbols->all, symbol);
     }
 }
@@ -82,6 +85,7 @@ void symbols_load(struct symbols *symbols, struct image *image)
     *symbols = (struct symbols){0};
     symbols->stripped = !add_tables(symbols, image, SHT_SYMTAB) &&
                         !add_tables(symbols, debug_file_of(image), SHT_SYMTAB);
+    symbols->stripped &= image->kind != IMAGE_OBJECT;
     add_tables(symbols, image, SHT_DYNSYM);
     vector_sort(&symbols->all, compare_symbols);
     drop_repeats(symbols);
@@ -90,6 +94,7 @@ void symbols_load(struct symbols *symbols, struct image *image)
 void symbols_deinit(struct symbols *symbols)
 {
     vector_deinit(&symbols->all);
+    vector_deinit(&symbols->imports);
 }
 
 const struct symbol *symbols_at(const struct symbols *symbols, link_addr address)

@@ -22,7 +22,8 @@ struct symbol {
 struct symbols {
     /* By address. At one address, the name that suits it best comes first, and none twice. */
     VECTOR(struct symbol) all;
-    bool stripped; /* Only exported symbols are left. */
+    string_vector imports; /* Those that it uses without defining them. */
+    bool stripped;         /* Only exported symbols are left. */
 };
 
 void symbols_load(struct symbols *symbols, struct image *image);

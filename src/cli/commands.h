@@ -13,6 +13,7 @@
     COMMAND(annotate_command) \
     COMMAND(export_command) \
     HEADING("Read code") \
+    COMMAND(asm_command) \
     HEADING("Compare") \
     HEADING("Other") \
     COMMAND(help_command)

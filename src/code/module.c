@@ -3,6 +3,7 @@
 #include "base/interner.h"
 #include "base/text.h"
 #include "binary/names.h"
+#include "binary/object.h"
 #include "code/boundaries.h"
 
 #include <inttypes.h>
@@ -153,11 +154,12 @@ static const struct scope *scope_of(struct module *module, const struct function
 static void add_symbol_name(struct module *module, const struct function *function,
                             const char *symbol, struct text *name)
 {
-    name_of_symbol(symbol, name);
     /* Such a symbol is the same for all instances of a generic function, but for its hash. */
     const struct scope *scope = name_is_legacy_rust(symbol) ? scope_of(module, function) : NULL;
-    if (scope && scope_generic_arguments(scope))
-        text_add_format(name, "::%s", scope_generic_arguments(scope));
+    const char *full = scope ? debug_scope_full_name(module->debug, scope) : NULL;
+    name_of_symbol(symbol, name);
+    if (full && string_starts_with(full, text_string(name)))
+        text_add(name, string_starts_with(full + name->length, "::<") ? full + name->length : "");
 }
 
 static void add_stub_name(struct module *module, const struct function *function, struct text *name)
@@ -189,7 +191,8 @@ const char *module_function_name(struct module *module, const struct function *f
     else if (module->symbols.stripped && (scope = scope_of(module, function)))
         text_add(&name, debug_scope_name(module->debug, scope) ?: "");
     if (!name.length)
-        text_add_format(&name, "%s+0x%" PRIx64, module->image->name, function->entry);
+        text_add_format(&name, "%s+0x%" PRIx64, module->image->name,
+                        function->entry - object_section_start(module->image, function->entry));
 
     ((struct function *)function)->name = interner_string(&module->names, text_string(&name));
     return function->name;

@@ -1,4 +1,5 @@
 /* Building a function's listing from its module. */
+#include "binary/object.h"
 #include "code/body.h"
 #include "code/references.h"
 
@@ -38,10 +39,11 @@ static const struct place *copy_place(struct lister *lister, const struct place 
 static void add_part(struct lister *lister, struct span span)
 {
     struct listing *listing = lister->listing;
-    struct bytes code = image_code_at(module_image(lister->module), span.start);
-    code.size = span.end - span.start;
+    const struct image *image = module_image(lister->module);
+    struct bytes code = bytes_slice(image_code_at(image, span.start), 0, span.end - span.start);
+    code = object_stored_bytes(image, code);
     code.data = arena_copy(&listing->arena, code.data, code.size);
-    vector_push(&listing->parts, {span.start, code});
+    vector_push(&listing->parts, {span.start, code, object_section_start(image, span.start)});
 
     size_t first = vector_lower_bound(&lister->body.items, instruction.address, span.start);
     size_t end = vector_lower_bound(&lister->body.items, instruction.address, span.end);

@@ -1,6 +1,7 @@
 #include "code/references.h"
 
 #include "binary/names.h"
+#include "binary/object.h"
 #include "code/constants.h"
 #include "x86/effects.h"
 
@@ -24,7 +25,7 @@ static void add_code_name(struct module *module, const struct function *function
         add_offset(address - function->entry, name);
     } else {
         text_add(name, module_image(module)->name);
-        add_offset(address, name);
+        add_offset(address - object_section_start(module_image(module), address), name);
     }
 }
 
@@ -38,6 +39,10 @@ static void add_name(struct module *module, link_addr address, struct text *name
     } else if (symbol) {
         name_of_symbol(symbol->name, name);
         add_offset(address - symbol->address, name);
+    } else if (object_section_start(module_image(module), address)) {
+        const struct region *section = image_region_at(module_image(module), address);
+        text_add(name, section->name);
+        add_offset(address - section->start, name);
     }
 }
 
@@ -97,6 +102,31 @@ static struct reference operand_of(const struct image *image, const struct instr
     return (struct reference){REFERENCE_NONE};
 }
 
+static struct reference relocated_operand(const struct instruction *instruction,
+                                          const struct relocation *relocation)
+{
+    if (relocation->field == instruction->address + instruction->immediate.offset)
+        return (struct reference){instruction_has_target(instruction) ? REFERENCE_TARGET
+                                                                      : REFERENCE_IMMEDIATE,
+                                  instruction->immediate.value};
+    /* The displacement in `%fs:x@tpoff` is not decoded as an address. */
+    return (struct reference){REFERENCE_DISPLACEMENT, instruction->displacement.offset
+                                                          ? instruction->displacement.value
+                                                          : relocation->symbol_address};
+}
+
+static void add_unresolved_name(const struct relocation *relocation, link_addr address,
+                                struct text *name)
+{
+    int64_t offset = address - relocation->symbol_address;
+    name_of_symbol(relocation->symbol ?: "", name);
+    text_add(name, relocation->suffix);
+    if (offset < 0)
+        text_add_format(name, "-0x%" PRIx64, -(uint64_t)offset);
+    else
+        add_offset(offset, name);
+}
+
 static const char *keep(struct text *text, struct arena *arena)
 {
     const char *kept = text->length ? arena_copy(arena, text->chars, text->length) : NULL;
@@ -107,7 +137,18 @@ static const char *keep(struct text *text, struct arena *arena)
 struct reference reference_of(struct module *module, const struct function *function,
                               const struct instruction *instruction, struct arena *arena)
 {
-    struct reference reference = operand_of(module_image(module), instruction);
+    CLEANUP(text_deinit) struct text text = {0};
+    const struct relocation *relocation =
+        object_relocation_in(module_image(module), instruction->address, instruction->length);
+    struct reference reference = relocation ? relocated_operand(instruction, relocation)
+                                            : operand_of(module_image(module), instruction);
+    if (relocation &&
+        (!relocation->is_resolved || !image_region_at(module_image(module), reference.address))) {
+        add_unresolved_name(relocation, reference.address, &text);
+        reference.name = keep(&text, arena);
+        return reference;
+    }
+
     bool names_itself = reference.address == function->entry &&
                         (instruction->flow == FLOW_CALL || reference.kind != REFERENCE_TARGET);
     if (!reference.kind || (function_contains(function, reference.address) && !names_itself))
@@ -117,13 +158,12 @@ struct reference reference_of(struct module *module, const struct function *func
         return reference;
 
     /* An immediate that points into the middle of a function is a number after all. */
-    if (reference.kind == REFERENCE_IMMEDIATE && region->executable) {
+    if (reference.kind == REFERENCE_IMMEDIATE && region->executable && !relocation) {
         const struct function *target = module_function_at(module, reference.address);
         if (!target || target->entry != reference.address)
             return (struct reference){REFERENCE_NONE};
     }
 
-    CLEANUP(text_deinit) struct text text = {0};
     if (string_starts_with(region->name, ".got"))
         add_slot_name(module, reference.address, &text);
     if (!text.length)

@@ -1,0 +1,107 @@
+#include "binary/debug_search.h"
+
+#include "binary/debug_units.h"
+#include "binary/die_name.h"
+
+const char *scope_symbol(const struct scope *scope)
+{
+    Dwarf_Die die = scope->die;
+    return die_symbol(&die);
+}
+
+/* `verdicts` remembers by declaration, as one function may have thousands of copies. */
+static bool passes(const struct scope *scope, const struct scope_filter *filter,
+                   struct map *verdicts)
+{
+    if (!filter)
+        return true;
+    Dwarf_Die die = scope->die;
+    union map_value *verdict = map_slot(verdicts, (uintptr_t)die_declaration(&die).addr);
+    if (!verdict->id) {
+        const char *symbol = die_symbol(&die), *identifier = die_identifier(&die);
+        verdict->id = 1 + ((symbol && filter->accepts(filter->context, symbol)) ||
+                           (identifier && filter->accepts(filter->context, identifier)));
+    }
+    return verdict->id - 1;
+}
+
+static void collect(struct debug *debug, bool with_code, const struct scope_filter *filter,
+                    scope_vector *scopes)
+{
+    CLEANUP(map_deinit) struct map verdicts = {0};
+    vector_each (unit, &debug->units) {
+        debug_unit_index(debug, unit);
+        vector_each (scope, with_code ? &unit->scopes : &unit->without_code)
+            if (passes(*scope, filter, &verdicts))
+                vector_push(scopes, *scope);
+    }
+}
+
+void debug_scopes(struct debug *debug, const struct scope_filter *filter, scope_vector *scopes)
+{
+    collect(debug, true, filter, scopes);
+}
+
+void debug_scopes_without_code(struct debug *debug, const struct scope_filter *filter,
+                               scope_vector *scopes)
+{
+    collect(debug, false, filter, scopes);
+}
+
+bool line_search_names_file(const struct line_search *search, const char *path)
+{
+    const char *wanted = search->file + 2 * string_starts_with(search->file, "./");
+    if (!path || !string_ends_with(path, wanted))
+        return false;
+    size_t before = strlen(path) - strlen(wanted);
+    return !before || path[before - 1] == '/';
+}
+
+static void consider(struct line_search *search, uint64_t line, link_addr address)
+{
+    search->file_seen = true;
+    if (line == search->line)
+        vector_push(&search->addresses, address);
+    else if (line < search->line && line > search->before)
+        search->before = line;
+    else if (line > search->line && (!search->after || line < search->after))
+        search->after = line;
+}
+
+/* Each row of the line table starts a stretch of code, whose place includes its inlined calls. */
+static void search_unit(struct debug *debug, struct unit *unit, struct line_search *search)
+{
+    Dwarf_Lines *lines;
+    size_t count;
+    if (dwarf_getsrclines(&unit->die, &lines, &count) != 0)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Addr address;
+        if (dwarf_lineaddr(dwarf_onesrcline(lines, i), &address) != 0)
+            continue;
+        for (const struct place *place = debug_place_at(debug, address); place;
+             place = place->caller)
+            if (line_search_names_file(search, place->file))
+                consider(search, place->line, address);
+    }
+}
+
+static bool uses_file(struct debug *debug, struct unit *unit, const struct line_search *search)
+{
+    Dwarf_Files *files;
+    size_t count;
+    if (dwarf_getsrcfiles(&unit->die, &files, &count) != 0)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (line_search_names_file(
+                search, debug_full_path(debug, unit, dwarf_filesrc(files, i, NULL, NULL))))
+            return true;
+    return false;
+}
+
+void debug_search_line(struct debug *debug, struct line_search *search)
+{
+    vector_each (unit, &debug->units)
+        if (uses_file(debug, unit, search))
+            search_unit(debug, unit, search);
+}
