@@ -2,24 +2,58 @@
 
 #include <stdlib.h>
 
+struct form {
+    struct bytes bytes;
+    enum line_kind kind;
+    enum reference_kind reference;
+    bool hops;
+};
+
 /* Where a listing's entries start in each table. The next listing's start is their end. */
 struct starts {
-    size_t alias, part, byte, line, reference, jump, source, source_line;
+    size_t part, line, hop, label_use, jump, source, source_line;
+    size_t byte; /* As if the code of all listings lay in a row. */
 };
 
 struct stored_listing {
-    const char *name, *symbol, *module;
+    const char *module;
     struct starts starts;
 };
 
 struct code_batch {
-    Native__Code *message;
+    Native__Code *message; /* Its "use" columns have been turned into indexes. */
     string_vector strings;
     numbered_places places;
+    VECTOR(struct form) forms;
     VECTOR(struct reference) labels;
     VECTOR(struct stored_listing) listings; /* And one more, for the ends of the last. */
     struct arena arena;
 };
+
+static bool resolve_uses(uint32_t *uses, size_t count, size_t entries)
+{
+    uint32_t unused = 0;
+    for (size_t i = 0; i < count; i++) {
+        uses[i] = uses[i] ? uses[i] - 1 : unused++;
+        if (uses[i] >= entries)
+            return false;
+    }
+    return true;
+}
+
+static bool read_forms(struct code_batch *batch)
+{
+    const Native__Forms *table = batch->message->forms;
+    struct cursor code = cursor_over((struct bytes){table->code.data, table->code.len});
+    for (size_t i = 0; i < table->n_size; i++) {
+        struct bytes bytes = cursor_take(&code, table->size[i]);
+        uint32_t kind = column_at(table, kind, i), reference = column_at(table, reference, i);
+        if (!bytes.size || kind > LINE_DATA || reference > REFERENCE_IMMEDIATE)
+            return false;
+        vector_push(&batch->forms, {bytes, kind, reference, reference && column_at(table, hops, i)});
+    }
+    return resolve_uses(batch->message->lines->form, batch->message->lines->n_form, table->n_size);
+}
 
 static bool read_labels(struct code_batch *batch)
 {
@@ -31,43 +65,46 @@ static bool read_labels(struct code_batch *batch)
             !strings_find(&batch->strings, column_at(table, content, i), &label.content))
             return false;
         vector_push(&batch->labels, label);
-    }
-    return true;
+ }
+ return resolve_uses(batch->message->label_uses, batch->message->n_label_uses, table->n_address);
 }
 
 /* Moves past the entries of one listing. False if the tables do not hold that many. */
-static bool advance(const Native__Code *code, size_t listing, struct starts *at)
+static bool advance(const struct code_batch *batch, size_t listing, struct starts *at)
 {
+    const Native__Code *code = batch->message;
     struct starts from = *at;
-    at->alias += column_at(code->listings, alias_count, listing);
     at->part += column_at(code->listings, part_count, listing);
-    at->line += column_at(code->listings, line_count, listing);
-    at->reference += column_at(code->listings, reference_count, listing);
     at->jump += column_at(code->listings, case_count, listing);
     at->source += column_at(code->listings, source_count, listing);
-    if (at->alias > code->n_aliases || at->part > code->parts->n_start ||
-        at->line > code->lines->n_shape || at->reference > code->references->n_label ||
-        at->jump > code->cases->n_jump || at->source > code->sources->n_path)
+    if (at->part > code->parts->n_start || at->jump > code->cases->n_jump ||
+        at->source > code->sources->n_path)
         return false;
+
     for (size_t i = from.part; i < at->part; i++)
-        at->byte += column_at(code->parts, size, i);
+        at->line += column_at(code->parts, line_count, i);
     for (size_t i = from.source; i < at->source; i++)
         at->source_line += column_at(code->sources, line_count, i);
-    return at->byte <= code->code.len && at->source_line <= code->source_lines->n_number;
+    if (at->line > code->lines->n_form || at->source_line > code->source_lines->n_number)
+        return false;
+
+    for (size_t i = from.line; i < at->line; i++) {
+        const struct form *form = &batch->forms.items[code->lines->form[i]];
+        at->byte += form->bytes.size;
+        at->hop += form->hops;
+        at->label_use += form->reference != REFERENCE_NONE && !form->hops;
+    }
+    return at->byte <= NATIVE_MAX_MESSAGE_SIZE && at->hop <= code->n_hops &&
+           at->label_use <= code->n_label_uses;
 }
 
 static bool read_directory(struct code_batch *batch)
 {
     const Native__Listings *table = batch->message->listings;
-    const string_vector *strings = &batch->strings;
     struct starts at = {0};
-    uint64_t name = 0, symbol = 0;
-    for (size_t i = 0; i < table->n_name; i++) {
+    for (size_t i = 0; i < table->n_module; i++) {
         struct stored_listing listing = {.starts = at};
-        if (!strings_need(strings, name += table->name[i], &listing.name) ||
-            !strings_find(strings, symbol += column_at(table, symbol, i), &listing.symbol) ||
-            !strings_need(strings, column_at(table, module, i), &listing.module) ||
-            !advance(batch->message, i, &at))
+        if (!strings_need(&batch->strings, table->module[i], &listing.module) || !advance(batch, i, &at))
             return false;
         vector_push(&batch->listings, listing);
     }
@@ -84,7 +121,7 @@ struct code_batch *code_batch_create(const struct frame_header *header, const ui
     message_complete(batch->message, &batch->arena);
     bool valid = strings_unpack(batch->message->strings, &batch->strings) &&
                  places_unpack(batch->message->places, &batch->strings, &batch->places) &&
-                 read_labels(batch) && read_directory(batch);
+                 read_forms(batch) && read_labels(batch) && read_directory(batch);
     return valid ? TAKE(batch) : NULL;
 }
 
@@ -92,7 +129,8 @@ void code_batch_destroy(struct code_batch *batch)
 {
     vector_deinit(&batch->strings);
     vector_deinit(&batch->places);
-    vector_deinit(&batch->labels);
+    vector_deinit(&batch->forms);
+ vector_deinit(&batch->labels);
     vector_deinit(&batch->listings);
     arena_deinit(&batch->arena);
     free(batch);
@@ -104,7 +142,7 @@ struct loader {
     const Native__Code *code;
     struct listing *listing;
     struct starts at, end;
-    uint64_t place;             /* For steps. */
+ uint8_t *bytes; /* Of all its parts. */
     struct map strings, places; /* The listing's own copies. */
 };
 
@@ -142,71 +180,63 @@ static const struct place *own_place(struct loader *loader, uint32_t number)
     return first;
 }
 
-static bool load_reference(struct loader *loader, struct listing_line *line, uint8_t *bytes)
+static const struct form *form_of(const struct loader *loader, size_t line)
 {
-    const Native__References *table = loader->code->references;
-    size_t index = loader->at.reference++;
-    if (index >= loader->end.reference || table->label[index] > loader->batch->labels.count)
-        return false;
-    if (!table->label[index]) {
-        line->reference.address = code_expected_target(line) + column_at(table, surprise, index);
-        return true;
-    }
-    const struct reference *label = &loader->batch->labels.items[table->label[index] - 1];
-    line->reference.address = label->address;
-    line->reference.name = own_string(loader, label->name);
-    line->reference.content = own_string(loader, label->content);
-    code_shift_tail(line, bytes, 1);
-    return true;
+    return &loader->batch->forms.items[loader->code->lines->form[loader->at.line + line]];
 }
 
-static bool load_lines(struct loader *loader, link_addr start, uint8_t *bytes, size_t size)
-{
-    const Native__Lines *table = loader->code->lines;
-    for (size_t offset = 0; offset < size;) {
-        size_t index = loader->at.line++;
-        if (index >= loader->end.line)
-            return false;
-        uint32_t length = table->shape[index] / SHAPE_KINDS, kind = column_at(table, kind, index);
-        loader->place += column_at(table, place, index);
-        if (!length || length > size - offset || kind > LINE_DATA ||
-            loader->place > loader->batch->places.count)
-            return false;
-        struct listing_line line = {start + offset, {bytes + offset, length}, kind,
-                                    {table->shape[index] % SHAPE_KINDS},
-                                    own_place(loader, loader->place)};
-        if (line.reference.kind != REFERENCE_NONE && !load_reference(loader, &line, bytes + offset))
-            return false;
-        vector_push(&loader->listing->lines, line);
-        offset += length;
-    }
-    return true;
-}
-
+/* Lays the lines out, as yet with the bytes of their forms. */
 static bool load_parts(struct loader *loader)
 {
     const Native__Parts *table = loader->code->parts;
+    struct listing *listing = loader->listing;
+    uint8_t *bytes = loader->bytes;
     for (size_t i = loader->at.part; i < loader->end.part; i++) {
-        size_t size = column_at(table, size, i);
-        link_addr start = table->start[i];
-        const uint8_t *stored = size ? loader->code->code.data + loader->at.byte : NULL;
-        uint8_t *bytes = arena_copy(&loader->listing->arena, stored, size);
-        loader->at.byte += size;
-        if (start + size < start || !load_lines(loader, start, bytes, size))
+        struct listing_part part = {table->start[i], {bytes}, column_at(table, section_start, i)};
+        for (size_t left = column_at(table, line_count, i); left > 0; left--) {
+            const struct form *form = form_of(loader, listing->lines.count);
+            vector_push(&listing->lines, {part.start + part.code.size, {bytes, form->bytes.size},
+                                          form->kind, {form->reference}});
+            bytes = mempcpy(bytes, form->bytes.data, form->bytes.size);
+            part.code.size += form->bytes.size;
+        }
+        if (part.start + part.code.size < part.start)
             return false;
-        vector_push(&loader->listing->parts,
-                    {start, {bytes, size}, column_at(table, section_start, i)});
+        vector_push(&listing->parts, part);
     }
-    return loader->at.line == loader->end.line;
+    return true;
 }
 
-static bool load_aliases(struct loader *loader)
+static bool load_references(struct loader *loader)
 {
-    for (size_t i = loader->at.alias; i < loader->end.alias; i++) {
-        const char *alias;
-        if (!load_string(loader, loader->code->aliases[i], &alias))
+    struct listing_line *lines = loader->listing->lines.items;
+    for (size_t i = 0; i < loader->listing->lines.count; i++) {
+        struct reference *reference = &lines[i].reference;
+        if (form_of(loader, i)->hops) {
+            size_t target = i + loader->code->hops[loader->at.hop++];
+            if (target >= loader->listing->lines.count)
+                return false;
+            reference->address = lines[target].address;
+        } else if (reference->kind != REFERENCE_NONE) {
+            uint32_t index = loader->code->label_uses[loader->at.label_use++];
+            const struct reference *label = &loader->batch->labels.items[index];
+            *reference = (struct reference){reference->kind, label->address,
+                                            own_string(loader, label->name),
+                                            own_string(loader, label->content)};
+        }
+        code_shift_tail(&lines[i], loader->bytes + (lines[i].bytes.data - loader->bytes), 1);
+    }
+    return true;
+}
+
+static bool load_places(struct loader *loader)
+{
+    uint64_t place = 0;
+    for (size_t i = 0; i < loader->listing->lines.count; i++) {
+        place += column_at(loader->code->lines, place, loader->at.line + i);
+        if (place > loader->batch->places.count)
             return false;
-        vector_push(&loader->listing->aliases, alias);
+        loader->listing->lines.items[i].place = own_place(loader, place);
     }
     return true;
 }
@@ -256,11 +286,10 @@ bool code_batch_load(const struct code_batch *batch, uint32_t index, struct list
         return false;
     const struct stored_listing *stored = &batch->listings.items[index];
     struct loader loader = {batch, batch->message, listing, stored[0].starts, stored[1].starts};
-    listing->name = own_string(&loader, stored->name);
-    listing->symbol = own_string(&loader, stored->symbol);
+    loader.bytes = arena_array(&listing->arena, uint8_t, loader.end.byte - loader.at.byte);
     listing->module = own_string(&loader, stored->module);
     load_cases(&loader);
-    bool valid = load_aliases(&loader) && load_parts(&loader) && load_sources(&loader);
+    bool valid = load_parts(&loader) && load_references(&loader) && load_places(&loader) && load_sources(&loader);
     map_deinit(&loader.strings);
     map_deinit(&loader.places);
     return valid;

@@ -13,7 +13,8 @@ static uint32_t number(struct code_writer *writer, const char *string)
     return result;
 }
 
-/* These three give an entry's index plus 1, or 0 for none. */
+/* This and add_chain give an index plus 1, or 0 for none. */
+
 
 static uint32_t add_place(struct code_writer *writer, const struct place *place, uint32_t caller)
 {
@@ -44,60 +45,83 @@ static uint32_t add_chain(struct code_writer *writer, const struct place *place,
     return result;
 }
 
-static uint32_t add_label(struct code_writer *writer, const struct reference *reference)
+/* This and use_form give what a "use" column holds. */
+static uint32_t use_label(struct code_writer *writer, const struct reference *reference)
 {
-    if (!reference->name && !reference->content)
-        return 0;
     uint32_t name = number(writer, reference->name), content = number(writer, reference->content);
     uint64_t key[] = {reference->address, map_pair(name, content)};
     uint32_t index = interner_add(&writer->labels, key, sizeof key);
     Native__Labels *out = writer->message->labels;
-    if (index == out->n_address) {
-        column_add(out, address, step_to(&writer->label_address, reference->address));
-        column_add(out, name, step_to(&writer->label_name, name));
-        column_add(out, content, content);
-    }
-    return index + 1;
+    if (index < out->n_address)
+        return index + 1;
+    column_add(out, address, step_to(&writer->label_address, reference->address));
+    column_add(out, name, step_to(&writer->label_name, name));
+    column_add(out, content, content);
+    return 0;
 }
 
-static void add_reference(struct code_writer *writer, const struct listing_line *line,
-                          uint8_t *stored_bytes)
+static uint32_t use_form(struct code_writer *writer, const struct listing_line *line, bool hops)
 {
-    Native__References *out = writer->message->references;
-    uint32_t label = add_label(writer, &line->reference);
-    column_add(out, label, label);
-    column_add(out, surprise, label ? 0 : line->reference.address - code_expected_target(line));
-    if (label)
-        code_shift_tail(line, stored_bytes, -1);
+    /* The key is built where the bytes belong if they are new. */
+    struct text *code = &writer->code;
+    size_t start = code->length;
+    uint8_t traits[] = {line->kind, line->reference.kind, hops};
+    text_add_bytes(code, line->bytes.data, line->bytes.size);
+    code_shift_tail(line, (uint8_t *)code->chars + start, -1);
+    text_add_bytes(code, traits, sizeof traits);
+    uint32_t index = interner_add(&writer->forms, code->chars + start, code->length - start);
+
+    Native__Forms *out = writer->message->forms;
+    code->length = start;
+    if (index < out->n_size)
+        return index + 1;
+    code->length += line->bytes.size;
+    writer->size += line->bytes.size;
+    column_add(out, size, line->bytes.size);
+    column_add(out, kind, line->kind);
+    column_add(out, reference, line->reference.kind);
+    column_add(out, hops, hops);
+    return 0;
 }
 
-static void add_code(struct code_writer *writer, const struct listing *listing)
+/* The line that a reference leads to, if that says all about it. */
+static const struct listing_line *hop_of(const struct listing *listing, const struct reference *reference)
+{
+    if (reference->kind == REFERENCE_NONE || reference->name || reference->content)
+        return NULL;
+    const struct listing_line *line = listing_line_at(listing, reference->address);
+    return line && line->address == reference->address ? line : NULL;
+}
+
+static void add_lines(struct code_writer *writer, const struct listing *listing)
 {
     Native__Code *out = writer->message;
-    size_t offset = writer->code.count;
-    vector_each (part, &listing->parts) {
-        column_add(out->parts, start, part->start);
-        column_add(out->parts, size, part->code.size);
-        column_add(out->parts, section_start, part->section_start);
-        vector_reserve(&writer->code, part->code.size);
-        if (part->code.size)
-            memcpy(writer->code.items + writer->code.count, part->code.data, part->code.size);
-        writer->code.count += part->code.size;
-        writer->size += part->code.size;
-    }
-
     CLEANUP(map_deinit) struct map known_places = {0};
     uint64_t place = 0;
     vector_each (line, &listing->lines) {
-        assert(line->bytes.size <= writer->code.count - offset);
-        column_add(out->lines, shape, SHAPE_KINDS * line->bytes.size + line->reference.kind);
-        column_add(out->lines, kind, line->kind);
+        const struct listing_line *target = hop_of(listing, &line->reference);
+        column_add(out->lines, form, use_form(writer, line, target));
         column_add(out->lines, place, step_to(&place, add_chain(writer, line->place, &known_places)));
-        if (line->reference.kind != REFERENCE_NONE)
-            add_reference(writer, line, writer->code.items + offset);
-        offset += line->bytes.size;
+        if (target)
+            column_add(out, hops, target - line);
+        else if (line->reference.kind != REFERENCE_NONE)
+            column_add(out, label_uses, use_label(writer, &line->reference));
     }
     writer->size += LINE_SIZE * listing->lines.count;
+}
+
+static void add_parts(Native__Parts *out, const struct listing *listing)
+{
+    size_t line = 0;
+    vector_each (part, &listing->parts) {
+        size_t first = line;
+        for (size_t size = 0; size < part->code.size && line < listing->lines.count; line++)
+            size += listing->lines.items[line].bytes.size;
+        column_add(out, start, part->start);
+        column_add(out, line_count, line - first);
+        column_add(out, section_start, part->section_start);
+    }
+    assert(line == listing->lines.count);
 }
 
 static void add_source(struct code_writer *writer, const struct source *source)
@@ -120,14 +144,13 @@ uint32_t code_writer_add(struct code_writer *writer, const struct listing *listi
         writer->message = message_create(&native__code__descriptor);
     Native__Code *out = writer->message;
     Native__Listings *listings = out->listings;
-    column_add(listings, name, step_to(&writer->name, number(writer, listing->name)));
-    column_add(listings, symbol, step_to(&writer->symbol, number(writer, listing->symbol)));
     column_add(listings, module, number(writer, listing->module));
+    column_add(listings, part_count, listing->parts.count);
+    column_add(listings, case_count, listing->cases.count);
+    column_add(listings, source_count, listing->sources.count);
 
-    size_t references = out->references->n_label;
-    vector_each (alias, &listing->aliases)
-        column_add(out, aliases, number(writer, *alias));
-    add_code(writer, listing);
+    add_parts(out->parts, listing);
+    add_lines(writer, listing);
     uint64_t jump = 0;
     vector_each (entry, &listing->cases) {
         column_add(out->cases, jump, step_to(&jump, entry->jump));
@@ -135,23 +158,16 @@ uint32_t code_writer_add(struct code_writer *writer, const struct listing *listi
     }
     vector_each (source, &listing->sources)
         add_source(writer, source);
-
-    column_add(listings, alias_count, listing->aliases.count);
-    column_add(listings, part_count, listing->parts.count);
-    column_add(listings, line_count, listing->lines.count);
-    column_add(listings, reference_count, out->references->n_label - references);
-    column_add(listings, case_count, listing->cases.count);
-    column_add(listings, source_count, listing->sources.count);
-    return listings->n_name - 1;
+    return listings->n_module - 1;
 }
 
 const Native__Code *code_writer_seal(struct code_writer *writer)
 {
     Native__Code *out = writer->message;
     out->strings = strings_pack(&writer->strings, 0, writer->strings.keys.count);
-    out->code = (ProtobufCBinaryData){writer->code.count, writer->code.items};
-    writer->code = (byte_vector){0};
-    column_trim(out->lines, kind);
+    out->forms->code = (ProtobufCBinaryData){writer->code.length, (uint8_t *)writer->code.chars};
+    writer->code = (struct text){0};
+    column_trim(out->forms, kind);
     column_trim(out->lines, place);
     return out;
 }
@@ -159,7 +175,8 @@ const Native__Code *code_writer_seal(struct code_writer *writer)
 void code_writer_deinit(struct code_writer *writer)
 {
     message_destroy(writer->message);
-    vector_deinit(&writer->code);
+    text_deinit(&writer->code);
+ interner_deinit(&writer->forms);
     interner_deinit(&writer->strings);
     interner_deinit(&writer->places);
     interner_deinit(&writer->labels);

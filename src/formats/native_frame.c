@@ -5,7 +5,8 @@
 #include <zstd.h>
 
 enum {
-    COMPRESSION_LEVEL = 6,
+    COMPRESSION_LEVEL = 7,
+ SHORTEST_MATCH = 4, /* Two or three lines of code. */
     /* A number of one byte unpacks to eight; the rest is room for fields that are not known. */
     UNPACKED_BYTES_PER_BYTE = 16,
     UNPACKED_SLACK = 1 << 16,
@@ -16,6 +17,18 @@ static uint32_t checksum_of(const struct frame_header *header, const uint8_t *pa
     size_t skipped = sizeof header->checksum;
     uint32_t checksum = crc32(0, (const uint8_t *)header + skipped, sizeof *header - skipped);
     return header->payload_size ? crc32(checksum, payload, header->payload_size) : checksum;
+}
+
+static size_t compress_into(uint8_t *out, size_t bound, const uint8_t *bytes, size_t size)
+{
+    ZSTD_CCtx *context = allocated(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
+    size_t compressed = ZSTD_compress2(context, out, bound, bytes, size);
+    ZSTD_freeCCtx(context);
+    if (ZSTD_isError(compressed)) /* With room for the bound, only memory can be lacking. */
+        allocated(NULL);
+    return compressed;
 }
 
 bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, byte_vector *out)
@@ -30,9 +43,7 @@ bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, by
     size_t bound = ZSTD_compressBound(size);
     vector_reserve(out, sizeof header + bound);
     uint8_t *payload = out->items + out->count + sizeof header;
-    size_t compressed = ZSTD_compress(payload, bound, packed, size, COMPRESSION_LEVEL);
-    if (ZSTD_isError(compressed)) /* With room for the bound, only memory can be lacking. */
-        allocated(NULL);
+    size_t compressed = compress_into(payload, bound, packed, size);
 
     /* What compresses too well is padded, so that a reader need not believe any small file. */
     header.payload_size = compressed;

@@ -15,7 +15,8 @@ enum { READ_STEP = 1 << 20 };
 struct native_reader {
     char *path;
     FILE *file;
-    struct frame_header header; /* Of the frame that was read last. */
+ const struct profile *profile;
+ struct frame_header header; /* Of the frame that was read last. */
     byte_vector payload;
     struct tables_reader tables;
     struct map batches; /* Those that have been opened, by their offset. */
@@ -129,6 +130,7 @@ struct error *native_reader_open(const char *path, enum timeline_wish wish, stru
 {
     CLEANUP(native_reader_closep) struct native_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->path = string_copy(path);
+ reader->profile = profile;
     reader->tables.with_timeline = wish == WITH_TIMELINE;
     reader->file = fopen(path, "rbe");
     if (!reader->file)
@@ -142,6 +144,14 @@ struct error *native_reader_open(const char *path, enum timeline_wish wish, stru
 bool native_reader_has_listing(const struct native_reader *reader, uint32_t function)
 {
     return function < reader->tables.code.count && reader->tables.code.items[function].frame;
+}
+
+static void name_listing(struct listing *listing, const struct profile_function *function)
+{
+    listing->name = arena_string(&listing->arena, function->name);
+    listing->symbol = function->symbol ? arena_string(&listing->arena, function->symbol) : NULL;
+    for (size_t i = 0; i < function->alias_count; i++)
+        vector_push(&listing->aliases, arena_string(&listing->arena, function->aliases[i]));
 }
 
 struct error *native_reader_load_listing(struct native_reader *reader, uint32_t function,
@@ -163,7 +173,8 @@ struct error *native_reader_load_listing(struct native_reader *reader, uint32_t 
     if (!batch || !code_batch_load(batch, position.listing, listing))
         return error_new("%s: the code after byte %" PRIu64 " is damaged; record the run again",
                          reader->path, position.frame);
-    return NULL;
+ name_listing(listing, &reader->profile->functions.items[function]);
+ return NULL;
 }
 
 void native_reader_close(struct native_reader *reader)

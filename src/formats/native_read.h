@@ -14,7 +14,7 @@ struct native_reader;
 /* The timeline is the one part of a profile that grows with the time of the run. */
 enum timeline_wish { WITHOUT_TIMELINE, WITH_TIMELINE };
 
-/* Fills an empty profile, which needs profile_deinit even after a failure. */
+/* Fills an empty profile. That must outlive the reader, and needs profile_deinit in any case. */
 struct error *native_reader_open(const char *path, enum timeline_wish wish, struct profile *profile,
                                  struct native_reader **opened);
 

@@ -21,7 +21,7 @@ static void random_part(struct listing *listing, struct dice *dice, link_addr st
     size_t size = 1 + dice_below(dice, 60);
     uint8_t *code = arena_array(&listing->arena, uint8_t, size);
     for (size_t i = 0; i < size; i++)
-        code[i] = dice_next(dice);
+        code[i] = dice_below(dice, 2) ? 0 : dice_next(dice);
     vector_push(&listing->parts, {start, {code, size}, dice_below(dice, 2)});
     for (size_t at = 0, length; at < size; at += length) {
         struct bytes bytes = bytes_slice((struct bytes){code, size}, at, 1 + dice_below(dice, 9));
@@ -366,7 +366,7 @@ TEST(a_frame_cannot_expand_without_limit)
     enum { SIZE = 1 << 20 };
     CLEANUP(freep) uint8_t *zeros = memory_zeroed(SIZE, 1);
     Native__Code code = NATIVE__CODE__INIT;
-    code.code = (ProtobufCBinaryData){SIZE, zeros};
+    code.strings = (ProtobufCBinaryData){SIZE, zeros};
     CLEANUP(vector_deinit) byte_vector frame = {0};
     assert_true(native_frame_pack(FRAME_CODE, &code.base, &frame));
     struct frame_header *header = (void *)frame.items;
