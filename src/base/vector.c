@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -18,9 +19,35 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
     return memory_resize(items, *capacity, item_size);
 }
 
+/* Merges the sorted items from `middle` on into those before, from the back. */
+static void merge_tail(char *items, size_t middle, size_t count, size_t size,
+                       int (*compare)(const void *, const void *))
+{
+    size_t tail_size = (count - middle) * size;
+    CLEANUP(freep) char *tail = memcpy(memory_get(tail_size), items + middle * size, tail_size);
+    char *left = items + middle * size, *right = tail + tail_size, *out = items + count * size;
+    while (right > tail) {
+        bool from_left = left > items && compare(left - size, right - size) > 0;
+        char **from = from_left ? &left : &right;
+        memcpy(out -= size, *from -= size, size);
+    }
+}
+
+/* A file's tables are mostly one or two sorted runs, on which qsort takes its full time. */
 void vector_sort_items(void *items, size_t count, size_t item_size,
                        int (*compare)(const void *, const void *))
 {
-    if (count > 1)
+    char *bytes = items;
+    size_t sorted = 1;
+    while (sorted < count &&
+           compare(bytes + (sorted - 1) * item_size, bytes + sorted * item_size) <= 0)
+        sorted++;
+    if (sorted >= count)
+        return;
+    if (sorted <= count / 4) {
         qsort(items, count, item_size, compare);
+        return;
+    }
+    vector_sort_items(bytes + sorted * item_size, count - sorted, item_size, compare);
+    merge_tail(bytes, sorted, count, item_size, compare);
 }

@@ -32,6 +32,7 @@ static void add_relocations(struct pointers *pointers, const struct image *image
     struct section symbols;
     bool has_symbols = section_at_index(image, table->header.sh_link, &symbols);
     Elf_Data *data = elf_getdata(table->handle, NULL);
+    vector_reserve(&pointers->inner, section_bytes(table).size / sizeof(Elf64_Rela));
     GElf_Rela relocation;
     for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);

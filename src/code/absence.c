@@ -24,7 +24,8 @@ struct evidence {
     const struct advice *advice;
     bool is_imported, is_data, has_no_code;
     bool stripped, has_debug;
-    const char *undescribed; /* A function that the debug information leaves out. */
+    size_t functions, undescribed; /* All, and those that the debug information leaves out. */
+    bool main_is_undescribed;
     struct text name;
 };
 
@@ -76,10 +77,11 @@ static void weigh_symbols(struct evidence *evidence, struct module *module)
         }
         const char *name = name_of(evidence, symbol->name);
         suggestions_consider(evidence->suggestions, name);
-        /* Start-up code and a compiler's own shims never have debug information. */
-        if (!evidence->undescribed && symbol->size && name[0] != '_' &&
-            !string_equals(name, "main") && !debug_place_at(debug, symbol->address))
-            evidence->undescribed = symbol->name;
+        evidence->functions++;
+        if (symbol->size && !debug_place_at(debug, symbol->address)) {
+            evidence->undescribed++;
+            evidence->main_is_undescribed |= string_ends_with(name, "::main");
+        }
     }
 }
 
@@ -145,6 +147,14 @@ static bool add_known_reason(const struct library *library, const struct evidenc
     return true;
 }
 
+/* Start-up code never has debug information, and Rust's standard library always has. */
+static bool lacks_debug(const struct evidence *evidence)
+{
+    enum { START_UP_FUNCTIONS = 4 };
+    return !evidence->has_debug || evidence->main_is_undescribed ||
+           evidence->undescribed > START_UP_FUNCTIONS + evidence->functions / 10;
+}
+
 static void add_likely_reason(struct evidence *evidence, struct text *message)
 {
     const struct advice *advice = evidence->advice;
@@ -153,11 +163,11 @@ static void add_likely_reason(struct evidence *evidence, struct text *message)
                         "the file is stripped, so only exported functions have names; install its "
                         "debug symbols, set DEBUGINFOD_URLS, or build it %s",
                         advice->unstripped);
-    } else if (!evidence->has_debug || evidence->undescribed) {
-        text_add(message, "if it was inlined, that cannot be seen without debug info");
-        if (evidence->has_debug)
-            text_add_format(message, ", which %s lacks", name_of(evidence, evidence->undescribed));
-        text_add_format(message, "; build with %s, or mark it %s", advice->debug, advice->keep);
+    } else if (lacks_debug(evidence)) {
+        text_add_format(message,
+                        "if it was inlined, that cannot be seen without debug info; build with %s, "
+                        "or mark it %s",
+                        advice->debug, advice->keep);
     } else {
         text_add_format(message,
                         "a function that is never called, a generic that is never instantiated and "

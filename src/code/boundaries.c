@@ -13,14 +13,16 @@ struct function *boundaries_add(struct boundaries *boundaries, range_table *tabl
 /* An FDE counts as far as no symbol or stub claims its code. */
 static void add_fdes(struct boundaries *boundaries)
 {
-    CLEANUP(vector_deinit) range_table more = {0};
-    const range_table *claimed = &boundaries->declared;
+    const fde_vector *fdes = frames_all(module_frames(boundaries->module));
+    range_table *table = &boundaries->declared;
+    vector_reserve(table, fdes->count);
+    const range_table *claimed = &(range_table){table->items, table->count};
     link_addr done = 0;
     size_t next = 0;
-    vector_each (fde, frames_all(module_frames(boundaries->module))) {
+    vector_each (fde, fdes) {
         struct span span = {fde->start, fde->end};
         /* A signal trampoline's FDE starts a byte early, for unwinders that subtract 1. */
-        if (!symbols_at(module_symbols(boundaries->module), span.start) && span.start % 16 == 15) {
+        if (span.start % 16 == 15) {
             const struct row *row = frames_row(module_frames(boundaries->module), span.start);
             span.start += row && row->signal_frame;
         }
@@ -29,12 +31,10 @@ static void add_fdes(struct boundaries *boundaries)
         if (next < claimed->count && claimed->items[next].start < span.end)
             span.end = claimed->items[next].start;
         if (done <= span.start && span.start < span.end) {
-            boundaries_add(boundaries, &more, span, FUNCTION_FDE);
+            boundaries_add(boundaries, table, span, FUNCTION_FDE);
             done = span.end;
         }
     }
-    vector_each (range, &more)
-        ranges_add(&boundaries->declared, range->start, range->end, range->id);
 }
 
 void boundaries_init(struct boundaries *boundaries, struct module *module)

@@ -21,19 +21,20 @@ static const char *escape_of(uint8_t byte)
     return byte < ARRAY_LENGTH(escapes) ? escapes[byte] : NULL;
 }
 
-bool constant_as_string(struct bytes bytes, struct text *out)
+static size_t printable_length(struct bytes bytes)
 {
     size_t length = 0;
     while (
         length < bytes.size && length < SHOWN_LENGTH &&
         (escape_of(bytes.data[length]) || (bytes.data[length] >= ' ' && bytes.data[length] <= '~')))
         length++;
-    bool terminated = length < bytes.size && !bytes.data[length];
-    /* One letter and more zeros is as likely a small integer. */
-    bool lone = length == 1 && bytes.size > 2 && !bytes.data[2];
-    if (terminated ? !length || lone : length < UNTERMINATED_MINIMUM)
-        return false;
+    return length;
+}
 
+static bool add_string(struct bytes bytes, size_t length, bool is_whole, struct text *out)
+{
+    if (length < (is_whole ? 1 : UNTERMINATED_MINIMUM))
+        return false;
     text_add_char(out, '"');
     for (size_t i = 0; i < length; i++) {
         if (escape_of(bytes.data[i]))
@@ -41,8 +42,22 @@ bool constant_as_string(struct bytes bytes, struct text *out)
         else
             text_add_char(out, (char)bytes.data[i]);
     }
-    text_add(out, terminated ? "\"" : "\"...");
+    text_add(out, is_whole ? "\"" : "\"...");
     return true;
+}
+
+bool constant_as_string(struct bytes bytes, struct text *out)
+{
+    size_t length = printable_length(bytes);
+    /* One letter and more zeros is as likely a small integer. */
+    bool lone = length == 1 && bytes.size > 3 && !bytes.data[2] && !bytes.data[3];
+    return !lone && add_string(bytes, length, length < bytes.size && !bytes.data[length], out);
+}
+
+bool constant_as_counted_string(struct bytes bytes, struct text *out)
+{
+    size_t length = printable_length(bytes);
+    return add_string(bytes, length, length == bytes.size, out);
 }
 
 static long double float_in(struct bytes bytes)

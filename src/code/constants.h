@@ -7,5 +7,8 @@
 /* Appends the quoted start of `bytes` if they look like text. */
 bool constant_as_string(struct bytes bytes, struct text *out);
 
+/* The same where the length is known, and so no NUL need follow. */
+bool constant_as_counted_string(struct bytes bytes, struct text *out);
+
 /* Appends `bytes` as floating-point numbers of `float_size` bytes, or as integers if that is 0. */
 void constant_as_numbers(struct bytes bytes, unsigned float_size, struct text *out);

@@ -60,6 +60,22 @@ static void add_slot_name(struct module *module, link_addr slot, struct text *na
         text_add(name, "@GOTPCREL");
 }
 
+/* Rust and D keep a string as a pointer and a length, and Rust's panic locations start so. */
+static void add_slice(struct module *module, link_addr address, struct text *content)
+{
+    const struct image *image = module_image(module);
+    struct cursor cursor = cursor_over(image_bytes_at(image, address + sizeof address));
+    uint64_t length = cursor_u64(&cursor);
+    link_addr start;
+    if (!pointers_target(module_pointers(module), image, address, &start) ||
+        image_region_at(image, start)->writable || image_code_at(image, start).size ||
+        length > image_bytes_at(image, start).size)
+        return;
+    text_add(content, "-> ");
+    if (!constant_as_counted_string(bytes_slice(image_bytes_at(image, start), 0, length), content))
+        text_clear(content);
+}
+
 static void add_content(struct module *module, const struct instruction *instruction,
                         const struct reference *reference, struct text *content)
 {
@@ -171,6 +187,8 @@ struct reference reference_of(struct module *module, const struct function *func
     reference.name = keep(&text, arena);
     if (!region->writable && reference.kind != REFERENCE_TARGET)
         add_content(module, instruction, &reference, &text);
+    else if (instruction->takes_address && string_starts_with(region->name, ".data.rel.ro"))
+        add_slice(module, reference.address, &text);
     reference.content = keep(&text, arena);
     return reference;
 }

@@ -106,9 +106,31 @@ TEST(text_prints_hex_as_printf_does)
     }
 }
 
+static int compare_ids(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+TEST(sorts_runs_as_qsort_does)
+{
+    struct dice dice = {7};
+    for (int round = 0; round < 500; round++) {
+        uint32_t expected[64], value = 0;
+        CLEANUP(vector_deinit) id_vector ids = {0};
+        for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
+            value = dice_below(&dice, 1 + round % 40) ? value + dice_below(&dice, 3) : 0;
+            vector_push(&ids, expected[i] = value);
+        }
+        vector_sort(&ids, compare_ids);
+        qsort(expected, ids.count, sizeof *expected, compare_ids);
+        assert_memory_equal(ids.items, expected, sizeof expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sorts_runs_as_qsort_does),
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(interner_numbers_keys_by_arrival),
         cmocka_unit_test(ranges_give_the_innermost),
