@@ -91,7 +91,8 @@ struct call {
 static void charge_call(struct builder *builder, struct tally *tally, struct call call)
 {
     bool callers = builder->report->kind == REPORT_CALLERS;
-    uint64_t subject = map_get(&builder->subjects, (callers ? call.callee : call.caller)->routine).id;
+    uint64_t subject =
+        map_get(&builder->subjects, (callers ? call.callee : call.caller)->routine).id;
     if (!subject)
         return;
     struct report_row fresh = row_of_frame(builder, callers ? call.caller : call.callee);
@@ -220,7 +221,8 @@ static void add_threads(struct report *report, const struct selection *selection
     }
 }
 
-static void add_tree(struct report *report, const struct selection *selection, enum frames_mode mode)
+static void add_tree(struct report *report, const struct selection *selection,
+                     enum frames_mode mode)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, selection, mode,
@@ -264,11 +266,20 @@ static void add_rows(struct report *report, const struct selection *selection,
         break;
     }
     if (report->kind != REPORT_TREE)
-        vector_sort(&report->rows, report->order == ORDER_BY_SELF ? compare_by_self : compare_by_total);
+        vector_sort(&report->rows,
+                    report->order == ORDER_BY_SELF ? compare_by_self : compare_by_total);
     frames_deinit(&builder.frames);
     vector_deinit(&builder.inner);
     vector_deinit(&builder.outer);
     map_deinit(&builder.subjects);
+}
+
+static bool any_inlined(const found_functions *found)
+{
+    vector_each (match, found)
+        if (match->inlined)
+            return true;
+    return false;
 }
 
 struct error *report_init(struct report *report, const struct selection *selection,
@@ -280,13 +291,18 @@ struct error *report_init(struct report *report, const struct selection *selecti
     if (query->subject)
         TRY((query->inlines ? find_functions_and_inlined : find_functions)(selection->profile,
                                                                            query->subject, &found));
-    vector_each (match, &found)
-        if (match->inlined)
-            mode = FRAMES_INLINED;
+    if (any_inlined(&found))
+        mode = FRAMES_INLINED;
+    if (query->subject && mode == FRAMES_MACHINE) {
+        CLEANUP(vector_deinit) found_functions copies = {0};
+        TRY(find_functions_and_inlined(selection->profile, query->subject, &copies));
+        report->also_inlined = any_inlined(&copies);
+    }
 
     add_rows(report, selection, mode, &found);
     if (query->subject && !report->subjects.count)
-        return error_of_kind(ERROR_NO_MATCH, "'%s' is in none of the chosen stacks; leave out a filter",
+        return error_of_kind(ERROR_NO_MATCH,
+                             "'%s' is in none of the chosen stacks; leave out a filter",
                              pattern_text(query->subject));
     return NULL;
 }

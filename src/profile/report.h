@@ -67,6 +67,7 @@ struct report {
     enum report_order order;
     report_rows rows;     /* Call sites come subject by subject. */
     report_rows subjects; /* The functions whose callers or callees these are. */
+    bool also_inlined;    /* The subject has inlined copies too, and these are not counted. */
     struct arena arena;
 };
 

@@ -46,7 +46,8 @@ static struct table_line line_of_routine(const struct report_row *row)
 {
     if (row->function)
         return (struct table_line){row, .identity = row->function, .tag = row->function->entry};
-    return (struct table_line){row, .identity = row->name, .remark = row->module ? " (inlined)" : NULL};
+    return (struct table_line){row, .identity = row->name,
+                               .remark = row->module ? " (inlined)" : NULL};
 }
 
 static void show_place(struct report_table *table, struct table_line *line)
@@ -93,7 +94,8 @@ static struct table_line line_of_module(struct report_table *table, const struct
 {
     const char *path = row->module->path;
     size_t length = without_folders(path) - path;
-    return (struct table_line){row, row->name, .folder = arena_copy(&table->arena, path, length), .identity = row};
+    return (struct table_line){row, row->name, .folder = arena_copy(&table->arena, path, length),
+                               .identity = row};
 }
 
 static struct table_line line_of(struct report_table *table, const struct terminal *terminal,
@@ -182,7 +184,8 @@ static void draw_tree(struct report_table *table, const struct terminal *termina
             open[level - 1] = ++parent->children_done < parent->children;
         line->branches = draw_branches(table, terminal, open, level, forks);
         if (line->repeats)
-            line->remark = arena_format(&table->arena, "%s (%zu deep)", line->remark ?: "", line->repeats + 1);
+            line->remark =
+                arena_format(&table->arena, "%s (%zu deep)", line->remark ?: "", line->repeats + 1);
     }
 }
 
@@ -199,14 +202,20 @@ static void hoist_module(struct report_table *table)
     table->name_title = arena_format(&table->arena, "Function in %s", module->name);
 }
 
+static void write_paragraph(struct terminal *terminal, enum style style, const char *words)
+{
+    terminal_write_wrapped(terminal, style, words, 0);
+    terminal_newline(terminal);
+}
+
 static void write_omission(struct terminal *terminal, const struct report_table *table,
                            size_t count, uint64_t self)
 {
-    CLEANUP(freep) char *words = string_format(
-        "%s more %s, with %s self, left out; --limit 0 shows all.", number_grouped(count).text,
-        count == 1 ? "row" : "rows", number_percent(self, table->view->summary->totals[0]).text);
-    terminal_write_wrapped(terminal, STYLE_FAINT, words, 0);
-    terminal_newline(terminal);
+    CLEANUP(freep)
+    char *words = string_format("%s more %s, with %s self, left out; --limit 0 shows all.",
+                                number_grouped(count).text, count == 1 ? "row" : "rows",
+                                number_percent(self, table->view->summary->totals[0]).text);
+    write_paragraph(terminal, STYLE_FAINT, words);
 }
 
 /* `remainder` is cost that belongs in the table and is no row of the report; or NULL. */
@@ -220,7 +229,8 @@ static void write_rows(struct terminal *terminal, const struct report_view *view
         [REPORT_TREE] = {NULL, "Function"},
     };
     enum report_kind kind = view->report->kind;
-    CLEANUP(report_table_deinit) struct report_table table = {view, titles[kind][0], titles[kind][1]};
+    CLEANUP(report_table_deinit)
+    struct report_table table = {view, titles[kind][0], titles[kind][1]};
     uint64_t omitted = 0, omitted_self = 0;
     vector_each (row, &rows) {
         if (absorb_recursion(&table, row))
@@ -260,27 +270,30 @@ static void write_subject(struct terminal *terminal, const struct report_view *v
     else
         text_add(&words, "inlined");
     text_add_format(&words, " in %s", subject->module->name);
-    terminal_write_wrapped(terminal, STYLE_FAINT, text_string(&words), 0);
-    terminal_newline(terminal);
+    write_paragraph(terminal, STYLE_FAINT, text_string(&words));
 }
 
 static void write_calls(struct terminal *terminal, const struct report_view *view)
 {
     const struct report *report = view->report;
-    CLEANUP(freep) uint64_t *zeros =
-        memory_zeroed(view->selection->profile->metrics.count, sizeof *zeros);
+    CLEANUP(freep)
+    uint64_t *zeros = memory_zeroed(view->selection->profile->metrics.count, sizeof *zeros);
     vector_each (subject, &report->subjects) {
         size_t first = vector_lower_bound(&report->rows, subject, subject->subject);
         size_t end = vector_lower_bound(&report->rows, subject, subject->subject + 1);
         struct report_row remainder = {"[self]", .self = subject->self, .total = subject->self};
         if (report->kind == REPORT_CALLERS)
-            remainder = (struct report_row){"[no caller known]", .self = zeros, .total = subject->uncalled};
+            remainder =
+                (struct report_row){"[no caller known]", .self = zeros, .total = subject->uncalled};
         terminal_newline(terminal);
         write_subject(terminal, view, subject);
         terminal_newline(terminal);
         struct rows rows = {first < end ? &report->rows.items[first] : NULL, end - first};
         write_rows(terminal, view, rows, &remainder);
     }
+    if (report->also_inlined)
+        write_paragraph(terminal, STYLE_WARNING,
+                        "Inlined copies also ran; --inlines counts them too.");
 }
 
 void report_view_text(struct terminal *terminal, const struct report_view *view)
@@ -292,12 +305,10 @@ void report_view_text(struct terminal *terminal, const struct report_view *view)
         return;
     }
     terminal_newline(terminal);
-    if (report->rows.count) {
+    if (report->rows.count)
         write_rows(terminal, view, (struct rows){report->rows.items, report->rows.count}, NULL);
-        return;
-    }
-    terminal_write_wrapped(terminal, STYLE_PLAIN,
-                           "The profile holds no samples. Record a longer run, or raise the rate "
-                           "with -F.", 0);
-    terminal_newline(terminal);
+    else
+        write_paragraph(
+            terminal, STYLE_PLAIN,
+            "The profile holds no samples. Record a longer run, or raise the rate with -F.");
 }

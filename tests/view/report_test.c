@@ -1,12 +1,12 @@
-#include "view/report.h"
 #include "support/random_profile.h"
 #include "support/spelt_profile.h"
 #include "view/display.h"
+#include "view/report.h"
 
 enum { WIDTH = 80 };
 
-static char *text_of(const struct profile *profile, struct report_query query,
-                     const char *subject, struct report_bounds bounds)
+static char *text_of(const struct profile *profile, struct report_query query, const char *subject,
+                     struct report_bounds bounds)
 {
     CLEANUP(selection_deinit) struct selection selection;
     selection_init_all(&selection, profile);
@@ -98,6 +98,16 @@ TEST(calls_account_for_all_of_their_subject)
                  "     50  50.0%         a.c:1      parse (inlined)\n");
 }
 
+TEST(callers_mention_inlined_copies_that_they_leave_out)
+{
+    CLEANUP(profile_deinit) struct profile profile = example();
+    spelt_profile_add(&profile, "start|main/lex", STACK_COMPLETE, 100);
+    struct report_query query = {REPORT_CALLERS, ORDER_BY_TOTAL};
+    assert_shows(text_of(&profile, query, "lex", (struct report_bounds){0}), "--inlines counts");
+    query.inlines = true;
+    assert_shows(text_of(&profile, query, "lex", (struct report_bounds){0}), "57.5% total");
+}
+
 TEST(long_names_that_shorten_alike_are_told_apart)
 {
     CLEANUP(profile_deinit) struct profile profile = {0};
@@ -142,15 +152,18 @@ TEST(every_view_fits_with_several_metrics)
     random_profile_grow(&profile, &(struct dice){1}, 50);
     for (enum report_kind kind = 0; kind <= REPORT_TREE; kind++) {
         const char *subject = kind == REPORT_CALLERS || kind == REPORT_CALLEES ? "scan" : NULL;
-        assert_shows(text_of(&profile, (struct report_query){kind}, subject, (struct report_bounds){0}), " Ir ");
+        assert_shows(
+            text_of(&profile, (struct report_query){kind}, subject, (struct report_bounds){0}),
+            " Ir ");
     }
 }
 
 TEST(an_empty_profile_says_so)
 {
     CLEANUP(profile_deinit) struct profile profile = {0};
-    assert_shows(text_of(&profile, (struct report_query){REPORT_TREE}, NULL, (struct report_bounds){0}),
-                 "no samples");
+    assert_shows(
+        text_of(&profile, (struct report_query){REPORT_TREE}, NULL, (struct report_bounds){0}),
+        "no samples");
 }
 
 int main(void)
@@ -159,6 +172,7 @@ int main(void)
         cmocka_unit_test(the_table_has_a_header_and_says_what_it_leaves_out),
         cmocka_unit_test(only_forks_indent_the_tree),
         cmocka_unit_test(calls_account_for_all_of_their_subject),
+        cmocka_unit_test(callers_mention_inlined_copies_that_they_leave_out),
         cmocka_unit_test(long_names_that_shorten_alike_are_told_apart),
         cmocka_unit_test(a_tree_that_forks_at_every_level_still_fits),
         cmocka_unit_test(plain_recursion_is_one_line_of_the_tree),
