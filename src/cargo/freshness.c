@@ -46,5 +46,9 @@ char *cargo_changed_source(const char *artefact, const char *manifest, const cha
         if (!string_ends_with(name, ":") && modified(source) > built)
             return TAKE(source);
     }
-    return modified(manifest) > built ? string_copy(manifest) : NULL;
+    if (modified(manifest) > built)
+        return string_copy(manifest);
+    /* The profiles of a workspace are set at its root. */
+    CLEANUP(freep) char *root_manifest = string_format("%s/Cargo.toml", root);
+    return modified(root_manifest) > built ? TAKE(root_manifest) : NULL;
 }

@@ -16,8 +16,12 @@ static const char *const triples[] = {"", "x86_64-unknown-linux-gnu", "x86_64-un
 static const struct crate_type {
     const char *name, *prefix, *suffix;
 } crate_types[] = {
-    {"bin", "", ""},         {"lib", "lib", ".rlib"},  {"rlib", "lib", ".rlib"},
-    {"dylib", "lib", ".so"}, {"cdylib", "lib", ".so"}, {"staticlib", "lib", ".a"},
+    {"bin", "", ""},
+    {"lib", "lib", ".rlib"},
+    {"rlib", "lib", ".rlib"},
+    {"dylib", "lib", ".so"},
+    {"cdylib", "lib", ".so"},
+    {"staticlib", "lib", ".a"},
     {"proc-macro", "lib", ".so"},
 };
 
@@ -83,10 +87,10 @@ static void look_for(struct search *search, const struct target *target,
     const char *latest = NULL, *latest_triple = NULL, *plain = NULL;
     time_t latest_time = 0;
     array_each (triple, triples) {
-        const char *path = arena_format(arena, "%s/%s%s%s/%s%s%s%s", search->target_folder, *triple,
-                                        **triple ? "/" : "", search->profile_folder,
-                                        target->is_example ? "examples/" : "", type->prefix, name,
-                                        type->suffix);
+        const char *path =
+            arena_format(arena, "%s/%s%s%s/%s%s%s%s", search->target_folder, *triple,
+                         **triple ? "/" : "", search->profile_folder,
+                         target->is_example ? "examples/" : "", type->prefix, name, type->suffix);
         plain = plain ?: path;
         struct stat status;
         if (stat(path, &status) == 0 && (!latest || status.st_mtime > latest_time)) {
@@ -103,7 +107,8 @@ static void look_for(struct search *search, const struct target *target,
 
 static void search_target(struct search *search, const json_t *description, const char *manifest)
 {
-    const char *kind = json_string_value(json_array_get(json_object_get(description, "kind"), 0)) ?: "";
+    const char *kind =
+        json_string_value(json_array_get(json_object_get(description, "kind"), 0)) ?: "";
     if (string_equals(kind, "test") || string_equals(kind, "bench") ||
         string_equals(kind, "custom-build"))
         return;
@@ -121,7 +126,8 @@ static void search_target(struct search *search, const json_t *description, cons
 
 static void search_packages(struct search *search, const json_t *packages, const char *manifest)
 {
-    const char *root_manifest = arena_format(&search->artefacts->arena, "%s/Cargo.toml", search->root);
+    const char *root_manifest =
+        arena_format(&search->artefacts->arena, "%s/Cargo.toml", search->root);
     for (size_t i = 0; i < json_array_size(packages); i++) {
         const json_t *package = json_array_get(packages, i);
         const json_t *targets = json_object_get(package, "targets");
@@ -175,12 +181,14 @@ struct error *cargo_find_artefacts(const char *project, const char *profile,
     };
     search_packages(&search, json_object_get(metadata, "packages"), manifest);
 
+    artefacts->folder =
+        arena_format(&artefacts->arena, "%s/%s", shortened(&search, search.target_folder),
+                     search.profile_folder);
     bool only_examples = !search.missing;
     const char *command = build_command(&search, "", only_examples);
     if (!artefacts->paths.count)
-        return error_new("%s: nothing is built in %s/%s; run `%s` in the project, and ask again",
-                         shortened(&search, manifest), shortened(&search, search.target_folder),
-                         search.profile_folder, command);
+        return error_new("%s: nothing is built in %s; run `%s` in the project, and ask again",
+                         shortened(&search, manifest), artefacts->folder, command);
     if (search.missing)
         warnings_add(warnings, "%s is not built, and so not searched; run `%s --workspace`",
                      search.missing, command);

@@ -12,6 +12,7 @@
 /* Zero is an empty list. */
 struct cargo_artefacts {
     string_vector paths;
+    const char *folder; /* Such as `target/release`, for messages. */
     struct arena arena;
 };
 

@@ -1,11 +1,28 @@
+#include "cargo/project.h"
 #include "cli/asm_code.h"
+#include "cli/asm_text.h"
 #include "cli/commands.h"
+
+static struct error *run_on_project(struct invocation *call, const char *project)
+{
+    CLEANUP(cargo_artefacts_deinit) struct cargo_artefacts artefacts = {0};
+    TRY(cargo_find_artefacts(project, arguments_string(&call->arguments, "profile"), &artefacts,
+                             &call->warnings));
+    const string_vector *paths = &artefacts.paths;
+    return asm_code_run(call, paths->count == 1 ? paths->items[0] : artefacts.folder, paths);
+}
 
 static struct error *run(struct invocation *call)
 {
     const char *path = call->arguments.operands[0];
     if (call->arguments.operands[1] && arguments_flag(&call->arguments, "all"))
         return command_misused(call->command, "give FUNCTION or --all, not both");
+    if (cargo_is_project(path))
+        return run_on_project(call, path);
+    if (arguments_flag(&call->arguments, "profile"))
+        return command_misused(call->command, "--profile needs a Cargo project in place of FILE");
+    if (asm_text_accepts(path))
+        return asm_text_run(call, path);
     return asm_code_run(call, path, &(string_vector){&path, 1});
 }
 
@@ -33,6 +50,7 @@ const struct command asm_command = {
                 {"addresses", 'a', NULL, "Show each instruction's address"},
                 {"bytes", 'b', NULL, "Show each instruction's address and bytes"},
                 {"no-copies", 0, NULL, "Leave out inlined copies if the function itself exists"},
+                {"profile", 0, "NAME", "Use this Cargo profile's build", .fallback = "release"},
                 {"sort", 0, "KEY", "Order the list of functions", .fallback = "size",
                  .choices = LIST("size", "name", "address", "inlined")}),
     .shared = SHARED_JSON | SHARED_PAGER,

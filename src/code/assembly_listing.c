@@ -16,6 +16,7 @@ struct lister {
     size_t own_label_count;
     struct map used_labels;
     size_t label_uses;
+    bool in_other_line;  /* Than was asked for, so its constants are not wanted. */
     id_vector constants; /* Symbols, in the order of their first use. */
     struct map known_constants, places;
     struct text row, symbol;
@@ -38,7 +39,7 @@ static bool use_own_label(struct lister *lister, struct excerpt name)
 
 static void use_symbol(struct lister *lister, struct excerpt name)
 {
-    if (use_own_label(lister, name))
+    if (use_own_label(lister, name) || lister->in_other_line)
         return;
     uint32_t number = outline_find(lister->outline, name);
     const struct outline_symbol *symbol = &lister->outline->symbols.items[number];
@@ -136,9 +137,12 @@ static void add_instruction(struct lister *lister, const struct outline_walk *wa
         text_add_char(&lister->row, ' ');
         return;
     }
+    bool wanted = !listing->line.file || assembly_line_is(listing->line, walk->file, walk->line);
+    lister->in_other_line = !wanted;
     struct assembly_row row = spell_statement(lister, statement);
+    lister->in_other_line = false;
     row.place = place_of(lister, walk);
-    row.wanted = !listing->line.file || assembly_line_is(listing->line, walk->file, walk->line);
+    row.wanted = wanted;
     vector_push(&listing->code, row);
     vector_push(&listing->common.lines, {.place = row.place});
 }

@@ -177,8 +177,8 @@ void assembly_view_text(struct terminal *terminal, const struct assembly_listing
 
 void assembly_view_list(struct terminal *terminal, const struct assembly_matches *functions)
 {
-    static const char title[] = "Instructions";
-    terminal_print(terminal, STYLE_HEADING, "%s  Function\n", title);
+    static const char title[] = "instructions";
+    terminal_print(terminal, STYLE_HEADING, "%s  function\n", title);
     vector_each (match, &functions->items) {
         const struct assembly_function *function = match->function;
         terminal_write_right(terminal, STYLE_PLAIN, number_grouped(function->instructions).text,

@@ -11,7 +11,7 @@ static void write_named_line(struct terminal *terminal, const char *words, enum 
     terminal_newline(terminal);
 }
 
-static void write_aliases(struct terminal *terminal, const string_vector *aliases)
+void listing_heading_write_aliases(struct terminal *terminal, const string_vector *aliases)
 {
     enum { MOST_ALIASES = 4 };
     size_t shown = aliases->count <= MOST_ALIASES ? aliases->count : MOST_ALIASES - 1;
@@ -20,6 +20,17 @@ static void write_aliases(struct terminal *terminal, const string_vector *aliase
     if (shown < aliases->count)
         terminal_print(terminal, STYLE_PLAIN, "and as %zu more, which --json lists\n",
                        aliases->count - shown);
+}
+
+void listing_heading_write_title(struct terminal *terminal, const char *name, const char *facts)
+{
+    terminal_write_name(terminal, STYLE_FUNCTION, name, terminal->width);
+    if (terminal_room(terminal) >= 2 + display_width(facts))
+        terminal_spaces(terminal, 2);
+    else
+        terminal_newline(terminal);
+    terminal_write_cut(terminal, STYLE_LOCATION, facts, terminal_room(terminal));
+    terminal_newline(terminal);
 }
 
 void listing_heading_write(struct terminal *terminal, const struct listing_subject *subject)
@@ -33,16 +44,10 @@ void listing_heading_write(struct terminal *terminal, const struct listing_subje
     text_add_format(&facts, "in %s", listing->module ?: "?");
     if (listing->lines.count)
         text_add_format(&facts, ", %s byte%s", number_grouped(size).text, size == 1 ? "" : "s");
-    terminal_write_name(terminal, STYLE_FUNCTION, subject->name ?: listing->name, terminal->width);
-    if (terminal_room(terminal) >= 2 + display_width(text_string(&facts)))
-        terminal_spaces(terminal, 2);
-    else
-        terminal_newline(terminal);
-    terminal_write_cut(terminal, STYLE_LOCATION, text_string(&facts), terminal_room(terminal));
-    terminal_newline(terminal);
+    listing_heading_write_title(terminal, subject->name ?: listing->name, text_string(&facts));
 
     if (subject->inlined_into)
         write_named_line(terminal, "inlined into ", STYLE_FUNCTION, subject->inlined_into);
     else
-        write_aliases(terminal, &listing->aliases);
+        listing_heading_write_aliases(terminal, &listing->aliases);
 }
