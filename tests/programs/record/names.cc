@@ -1,4 +1,5 @@
-namespace app {
+namespace app
+{
 [[gnu::always_inline]] inline unsigned long step(unsigned long value)
 {
     return value % 1000003 * 6364136223846793005 + 1;
