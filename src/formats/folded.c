@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "profile/call_tree.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum { DELETE = 0x7f, C1_LEAD = 0xc2, C1_FIRST = 0x80, C1_LAST = 0x9f };
@@ -30,15 +31,17 @@ void folded_write(const struct selection *selection, FILE *file)
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, selection, FRAMES_NAMED, CALL_TREE_BY_NAME);
     CLEANUP(text_deinit) struct text line = {0};
-    CLEANUP(vector_deinit) VECTOR(size_t) lengths = {0}; /* Of the line, up to each depth. */
+    /* At each depth, the length of the line before that frame. */
+    CLEANUP(freep) size_t *lengths = memory_zeroed(tree.paths.count + 1, sizeof *lengths);
     vector_each (path, &tree.paths) {
-        lengths.count = path->depth;
-        line.length = path->depth ? *vector_last(&lengths) : 0;
+        assert(lengths[path->depth] <= line.length);
+        line.length = lengths[path->depth];
         if (path->depth)
             text_add_char(&line, ';');
         add_frame(&line, path->routine.name);
-        vector_push(&lengths, line.length);
-        if (path->self[0] && fprintf(file, "%s %" PRIu64 "\n", text_string(&line), path->self[0]) < 0)
+        lengths[path->depth + 1] = line.length;
+        if (path->self[0] &&
+            fprintf(file, "%s %" PRIu64 "\n", text_string(&line), path->self[0]) < 0)
             return;
     }
 }

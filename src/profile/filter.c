@@ -95,7 +95,7 @@ static struct error *narrow(struct selection *selection, const char *kind, const
         return NULL;
     const struct profile *profile = selection->profile;
     CLEANUP(interner_deinit) struct interner seen = {0};
-    CLEANUP(vector_deinit) VECTOR(bool) accepted = {0};
+    CLEANUP(freep) bool *accepted = memory_zeroed(selection->rows.count, sizeof *accepted);
     CLEANUP(vector_deinit) candidates all = {0};
     size_t kept = 0;
     vector_each (row, &selection->rows) {
@@ -104,9 +104,9 @@ static struct error *narrow(struct selection *selection, const char *kind, const
         uint32_t number = interner_add(&seen, key, sizeof key);
         if (number == all.count) {
             vector_push(&all, candidate);
-            vector_push(&accepted, list_accepts(list, candidate));
+            accepted[number] = list_accepts(list, candidate);
         }
-        if (accepted.items[number])
+        if (accepted[number])
             selection->rows.items[kept++] = *row;
     }
     selection->rows.count = kept;

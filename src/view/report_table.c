@@ -12,8 +12,8 @@ enum {
     PERCENT_WIDTH = sizeof " 100.0%" - 1,
     GAP = 2,
     MIN_NAME_WIDTH = 12,
-    DETAIL_PARTS = 4, /* The detail takes at most one in so many columns, */
- MODULE_DETAIL_PARTS = 2, /* and more where it is what the row is about. */
+    DETAIL_PARTS = 4,        /* The detail takes at most one in so many columns, */
+    MODULE_DETAIL_PARTS = 2, /* and more where it is what the row is about. */
     DETAIL_MAX_PADDING = 32,
     HOT_PERCENT = 10,
     WARM_PERCENT = 2,
@@ -24,8 +24,8 @@ struct layout {
     const struct report_table *table;
     const struct profile *profile;
     bool has_total;                 /* Or it would only repeat the self cost. */
-    bool total_first; /* The rows are sorted by it. */
- VECTOR(size_t) count_widths;    /* By metric. */
+    bool total_first;               /* The rows are sorted by it. */
+    size_t *count_widths;           /* By metric. */
     size_t detail_at, detail_width; /* The most that a detail may take. */
     size_t name_at;
 };
@@ -50,23 +50,24 @@ static void measure_details(struct layout *layout)
     vector_each (line, &table->lines)
         widest = MAX(widest, width_of(line->detail) + width_of(line->detail_tail));
     size_t parts = table->view->report->kind == REPORT_MODULES ? MODULE_DETAIL_PARTS : DETAIL_PARTS;
- layout->detail_width = MIN(widest, layout->terminal->width / parts);
+    layout->detail_width = MIN(widest, layout->terminal->width / parts);
     bool unlimited = layout->terminal->width == TERMINAL_UNLIMITED;
-    layout->name_at += (unlimited ? MIN(widest, (size_t)DETAIL_MAX_PADDING) : layout->detail_width) + GAP;
+    layout->name_at +=
+        (unlimited ? MIN(widest, (size_t)DETAIL_MAX_PADDING) : layout->detail_width) + GAP;
 }
 
 static void measure(struct layout *layout)
 {
     layout->has_total = layout->table->view->report->kind != REPORT_THREADS;
- layout->total_first = layout->has_total && layout->table->view->report->order == ORDER_BY_TOTAL;
+    layout->total_first = layout->has_total && layout->table->view->report->order == ORDER_BY_TOTAL;
     size_t at = layout->has_total ? 2 * PERCENT_WIDTH : PERCENT_WIDTH;
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
         size_t width = width_of(layout->profile->metrics.items[metric].name);
         vector_each (line, &layout->table->lines)
             width = MAX(width, strlen(number_grouped(counts_of(layout, line->row)[metric]).text));
         width += metric ? GAP : 0;
- vector_push(&layout->count_widths, width);
- at += width;
+        layout->count_widths[metric] = width;
+        at += width;
     }
     layout->detail_at = at + GAP;
     measure_details(layout);
@@ -85,7 +86,8 @@ static void add_detail(struct text *out, const struct layout *layout, const stru
 static void add_name(struct text *out, const struct layout *layout, const struct table_line *line,
                      const char *tag)
 {
-    size_t taken = layout->name_at + width_of(line->branches) + width_of(tag) + width_of(line->remark);
+    size_t taken =
+        layout->name_at + width_of(line->branches) + width_of(tag) + width_of(line->remark);
     size_t room = MAX(layout->terminal->width, taken + MIN_NAME_WIDTH) - taken;
     const char *ellipsis = terminal_ellipsis(layout->terminal);
     if (line->folder)
@@ -137,14 +139,17 @@ static void write_titles(const struct layout *layout)
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
         CLEANUP(freep) char *title = string_copy(layout->profile->metrics.items[metric].name);
         title[0] = toupper((unsigned char)title[0]);
-        terminal_write_right(terminal, STYLE_HEADING, title, layout->count_widths.items[metric]);
+        terminal_write_right(terminal, STYLE_HEADING, title, layout->count_widths[metric]);
     }
-    terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Total" : "Self", PERCENT_WIDTH);
+    terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Total" : "Self",
+                         PERCENT_WIDTH);
     if (layout->has_total)
-        terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Self" : "Total", PERCENT_WIDTH);
+        terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Self" : "Total",
+                             PERCENT_WIDTH);
     terminal_pad_to(terminal, layout->detail_at);
     if (layout->table->detail_title)
-        terminal_write_cut(terminal, STYLE_HEADING, layout->table->detail_title, layout->detail_width);
+        terminal_write_cut(terminal, STYLE_HEADING, layout->table->detail_title,
+                           layout->detail_width);
     terminal_pad_to(terminal, layout->name_at);
     terminal_write_cut(terminal, STYLE_HEADING, layout->table->name_title, terminal_room(terminal));
     terminal_newline(terminal);
@@ -170,10 +175,11 @@ static void write_costs(const struct layout *layout, const struct report_row *ro
     for (size_t metric = 0; metric < layout->profile->metrics.count; metric++)
         terminal_write_right(layout->terminal, STYLE_FAINT,
                              counts[metric] ? number_grouped(counts[metric]).text : "",
-                             layout->count_widths.items[metric]);
+                             layout->count_widths[metric]);
     write_share(layout, counts[0], !layout->total_first);
     if (layout->has_total)
-        write_share(layout, layout->total_first ? row->self[0] : row->total[0], layout->total_first);
+        write_share(layout, layout->total_first ? row->self[0] : row->total[0],
+                    layout->total_first);
 }
 
 static void write_line(const struct layout *layout, const struct table_line *line, const char *tag)
@@ -185,14 +191,15 @@ static void write_line(const struct layout *layout, const struct table_line *lin
     add_detail(&text, layout, line);
     terminal_write(terminal, STYLE_LOCATION, text_string(&text));
     size_t gap = text.length ? GAP : 0;
- if (!line->folder || *line->folder)
- terminal_pad_to(terminal, MAX(layout->name_at, terminal->column + gap));
+    if (!line->folder || *line->folder)
+        terminal_pad_to(terminal, MAX(layout->name_at, terminal->column + gap));
 
     terminal_write(terminal, STYLE_FAINT, line->branches ?: "");
     text_clear(&text);
     add_name(&text, layout, line, tag);
     bool is_marker = !line->row->module && !line->row->thread;
- terminal_write(terminal, is_marker || line->folder ? STYLE_FAINT : STYLE_FUNCTION, text_string(&text));
+    terminal_write(terminal, is_marker || line->folder ? STYLE_FAINT : STYLE_FUNCTION,
+                   text_string(&text));
     terminal_write(terminal, STYLE_FAINT, tag ?: "");
     terminal_write(terminal, STYLE_FAINT, line->remark ?: "");
     terminal_newline(terminal);
@@ -201,13 +208,13 @@ static void write_line(const struct layout *layout, const struct table_line *lin
 void report_table_write(struct terminal *terminal, const struct report_table *table)
 {
     struct layout layout = {terminal, table, table->view->selection->profile};
-    measure(&layout);
     CLEANUP(arena_deinit) struct arena arena = {0};
+    layout.count_widths = arena_array(&arena, size_t, layout.profile->metrics.count);
+    measure(&layout);
     const char **tags = choose_tags(&layout, &arena);
     write_titles(&layout);
     for (size_t i = 0; i < table->lines.count && !terminal_is_gone(terminal); i++)
         write_line(&layout, &table->lines.items[i], tags[i]);
-    vector_deinit(&layout.count_widths);
 }
 
 void report_table_deinit(struct report_table *table)
