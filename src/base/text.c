@@ -54,6 +54,12 @@ char *text_string(struct text *text)
     return text->chars;
 }
 
+void text_truncate(struct text *text, size_t length)
+{
+    if (length < text->length)
+        text->length = length;
+}
+
 void text_deinit(struct text *text)
 {
     free(text->chars);

@@ -49,6 +49,9 @@ static inline void text_clear(struct text *text)
     text->length = 0;
 }
 
+/* Keeps at most the first `length` bytes. */
+void text_truncate(struct text *text, size_t length);
+
 void text_deinit(struct text *text);
 
 static inline bool string_equals(const char *a, const char *b)

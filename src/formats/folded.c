@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "profile/call_tree.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
 enum { DELETE = 0x7f, C1_LEAD = 0xc2, C1_FIRST = 0x80, C1_LAST = 0x9f };
@@ -34,8 +33,7 @@ void folded_write(const struct selection *selection, FILE *file)
     /* At each depth, the length of the line before that frame. */
     CLEANUP(freep) size_t *lengths = memory_zeroed(tree.paths.count + 1, sizeof *lengths);
     vector_each (path, &tree.paths) {
-        assert(lengths[path->depth] <= line.length);
-        line.length = lengths[path->depth];
+        text_truncate(&line, lengths[path->depth]);
         if (path->depth)
             text_add_char(&line, ';');
         add_frame(&line, path->routine.name);
