@@ -39,7 +39,9 @@ static uint32_t section_named(struct builder *builder, struct excerpt name)
         bool debug = excerpt_starts_with(name, ".debug");
         bool data = excerpt_starts_with(name, ".rodata") || excerpt_starts_with(name, ".data") ||
                     excerpt_starts_with(name, ".bss");
-        vector_push(&builder->sections, {debug ? SECTION_DEBUG : data ? SECTION_DATA : SECTION_CODE});
+        vector_push(&builder->sections, {debug  ? SECTION_DEBUG
+                                         : data ? SECTION_DATA
+                                                : SECTION_CODE});
     }
     return number;
 }
@@ -127,9 +129,9 @@ static void start_routine(struct builder *builder, const struct statement *label
     if (!is_alias) {
         if (!is_sized(outline, section->routine))
             end_routine(builder, section->routine, NULL);
-        section->routine = vector_push(&outline->routines, {symbol, section->last_run,
-                                                            label->text.chars, NULL,
-                                                            section->instructions});
+        section->routine =
+            vector_push(&outline->routines, {symbol, section->last_run, label->text.chars, NULL,
+                                             section->instructions});
         vector_push(&builder->routine_sections, builder->choice.current);
         section->code_end = label->text.chars;
         section->past_code = false;
@@ -155,7 +157,8 @@ static bool starts_routine(struct builder *builder, const struct statement *labe
     const struct outline *outline = builder->outline;
     if (outline_is_local(label->name))
         return false;
-    const struct outline_symbol *symbol = &outline->symbols.items[outline_find(outline, label->name)];
+    const struct outline_symbol *symbol =
+        &outline->symbols.items[outline_find(outline, label->name)];
     uint32_t open = current_section(builder)->routine;
     return !open || symbol->global || (symbol->called && !is_sized(outline, open));
 }
@@ -207,7 +210,8 @@ static void read_statement(struct builder *builder, const struct statement *stat
         read_instruction(builder, statement);
     else if (statement_is(statement, ".size "))
         read_size(builder, statement);
-    else if (statement_is(statement, ".cfi_endproc ") && !is_sized(builder->outline, section->routine))
+    else if (statement_is(statement, ".cfi_endproc ") &&
+             !is_sized(builder->outline, section->routine))
         end_routine(builder, section->routine, NULL);
     else if (statement_is(statement, ".endr .endif ") && !section->past_code)
         section->code_end = excerpt_end(statement->text);
@@ -219,15 +223,16 @@ static void resolve_aliases(struct outline *outline)
 {
     vector_each (symbol, &outline->symbols) {
         const struct outline_symbol *target = symbol;
-        for (size_t steps = 0; !target->routine && steps < LONGEST_ALIAS_CHAIN && target->equals; steps++)
+        for (size_t steps = 0; !target->routine && steps < LONGEST_ALIAS_CHAIN && target->equals;
+             steps++)
             target = &outline->symbols.items[target->equals];
         symbol->routine = target->routine;
     }
 }
 
-void outline_init(struct outline *outline, struct excerpt source)
+void outline_init(struct outline *outline, struct excerpt source, bool preprocessed)
 {
-    *outline = (struct outline){.source = source};
+    *outline = (struct outline){.source = source, .preprocessed = preprocessed};
     vector_fill(&outline->symbols, 1);
     vector_fill(&outline->routines, 1);
     vector_fill(&outline->runs, 1);
@@ -237,7 +242,7 @@ void outline_init(struct outline *outline, struct excerpt source)
     vector_fill(&builder.routine_sections, 1);
     section_named(&builder, (struct excerpt){".text", strlen(".text")});
     start_run(&builder, source.chars);
-    for (struct statement statement; outline_take_statement(&source, &statement);)
+    for (struct statement statement; outline_take_statement(outline, &source, &statement);)
         read_statement(&builder, &statement);
     end_run(&builder, source.chars);
     for (uint32_t routine = 1; routine < outline->routines.count; routine++)
@@ -279,7 +284,7 @@ static void follow_location(struct outline_walk *walk, struct excerpt operands)
 
 bool outline_walk_next(struct outline_walk *walk, struct statement *statement)
 {
-    while (!outline_take_statement(&walk->rest, statement)) {
+    while (!outline_take_statement(walk->outline, &walk->rest, statement)) {
         walk->run = walk->outline->runs.items[walk->run].next;
         if (!walk->run)
             return false;

@@ -40,16 +40,19 @@ struct outline_routine {
 
 struct outline {
     struct excerpt source;
+    bool preprocessed;
     VECTOR(struct outline_symbol) symbols;
     VECTOR(struct outline_routine) routines; /* In the order of the source. */
     VECTOR(struct outline_run) runs;
     struct map files; /* From the number of a `.file` to its path. */
     bool unexpanded;  /* It has macros, conditions or includes, so the object may differ. */
+    bool cut_short;   /* A `.cfi_startproc` is never closed. */
     struct arena arena;
     struct map symbols_by_hash;
 };
 
-void outline_init(struct outline *outline, struct excerpt source);
+/* Unless the source is `preprocessed`, as a .S file is, `# if` only starts a comment. */
+void outline_init(struct outline *outline, struct excerpt source, bool preprocessed);
 void outline_deinit(struct outline *outline);
 
 /* The number of the symbol, or 0. */

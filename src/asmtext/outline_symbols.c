@@ -42,12 +42,16 @@ static struct outline_symbol *symbol_named(struct outline *outline, struct excer
     return &outline->symbols.items[number];
 }
 
-bool outline_take_statement(struct excerpt *rest, struct statement *statement)
+bool outline_take_statement(const struct outline *outline, struct excerpt *rest,
+                            struct statement *statement)
 {
-    if (!statement_take(rest, statement))
-        return false;
+    do {
+        if (!statement_take(rest, statement))
+            return false;
+    } while (statement->kind == STATEMENT_PREPROCESSOR && !outline->preprocessed);
     struct statement inner;
-    for (size_t depth = statement_is(statement, ".macro "); depth && statement_take(rest, &inner);) {
+    for (size_t depth = statement_is(statement, ".macro ");
+         depth && statement_take(rest, &inner);) {
         depth += statement_is(&inner, ".macro ");
         depth -= statement_is(&inner, ".endm ");
     }
@@ -102,14 +106,16 @@ static void add_unescaped(struct text *out, struct excerpt string)
 }
 
 /* .file 1 "folder" "name"    or    .file 1 "name", where file 0 gives the folder of the build. */
-static void read_file(struct outline *outline, struct excerpt operands, struct excerpt *build_folder)
+static void read_file(struct outline *outline, struct excerpt operands,
+                      struct excerpt *build_folder)
 {
     unsigned number;
     if (!token_decimal(token_take_solid(&operands), &number))
         return;
     struct token first = token_take_solid(&operands), second = token_take_solid(&operands);
     bool has_folder = second.kind == TOKEN_STRING;
-    struct excerpt pieces[] = {*build_folder, has_folder ? token_unquoted(first) : (struct excerpt){0},
+    struct excerpt pieces[] = {*build_folder,
+                               has_folder ? token_unquoted(first) : (struct excerpt){0},
                                token_unquoted(has_folder ? second : first)};
     if (number == 0)
         *build_folder = pieces[1];
@@ -153,12 +159,14 @@ static void read_call(struct outline *outline, struct excerpt operands)
 void outline_read_declarations(struct outline *outline)
 {
     struct excerpt rest = outline->source, build_folder = {0};
-    for (struct statement statement; outline_take_statement(&rest, &statement);) {
+    for (struct statement statement; outline_take_statement(outline, &rest, &statement);) {
         if (statement.kind == STATEMENT_ASSIGNMENT)
             read_assignment(outline, &statement);
         else if (statement.kind == STATEMENT_INSTRUCTION &&
                  excerpt_is_among(statement.name, "call callq "))
             read_call(outline, statement.operands);
+        else if (statement_is(&statement, ".cfi_startproc .cfi_endproc "))
+            outline->cut_short = statement_is(&statement, ".cfi_startproc ");
         else if (statement_is(&statement, ".type "))
             read_type(outline, statement.operands);
         else if (statement_is(&statement, ".size "))

@@ -10,4 +10,5 @@ void outline_read_declarations(struct outline *outline);
 uint32_t outline_add_symbol(struct outline *outline, struct excerpt name);
 
 /* As statement_take, but passes over the body of a macro after giving its `.macro`. */
-bool outline_take_statement(struct excerpt *rest, struct statement *statement);
+bool outline_take_statement(const struct outline *outline, struct excerpt *rest,
+                            struct statement *statement);

@@ -50,8 +50,9 @@ static bool take_preprocessor(struct token comment, struct excerpt *rest,
         end--;
     while (operands < end && is_blank(*operands))
         operands++;
-    *statement = (struct statement){STATEMENT_PREPROCESSOR, excerpt_between(comment.text.chars, end),
-                                    name.text, excerpt_between(operands, end)};
+    *statement =
+        (struct statement){STATEMENT_PREPROCESSOR, excerpt_between(comment.text.chars, end),
+                           name.text, excerpt_between(operands, end)};
     *rest = lines;
     return true;
 }
@@ -103,11 +104,20 @@ static void take_statement(struct token first, struct excerpt *rest, struct stat
         read_as_assignment(statement);
 }
 
+/* A comment after a statement is never a line for the preprocessor. */
+static void skip_space(struct excerpt *rest)
+{
+    for (struct excerpt ahead = *rest; token_take(&ahead).kind == TOKEN_SPACE;)
+        *rest = ahead;
+}
+
 bool statement_take(struct excerpt *rest, struct statement *statement)
 {
     for (struct token token; (token = token_take(rest)).kind;) {
         if (token.kind != TOKEN_SPACE && token.kind != TOKEN_SEPARATOR) {
             take_statement(token, rest, statement);
+            if (rest->chars[-1] != '\n' && rest->chars[-1] != '\r')
+                skip_space(rest);
             return true;
         }
         if (*token.text.chars == '#' && take_preprocessor(token, rest, statement))

@@ -107,6 +107,11 @@ struct error *asm_text_run(struct invocation *call, const char *path)
     CLEANUP(assembly_matches_deinit) struct assembly_matches matches = {0};
     TRY(assembly_find(&assembly, query, &matches));
     warn_of_options(call, &assembly);
+    if (matches.line.file)
+        warnings_add(&call->warnings,
+                     "assembly text does not show what was inlined at %s; for that too, run `gcc "
+                     "-c %s` and name the object",
+                     query, path);
     if (query || arguments_flag(&call->arguments, "all"))
         show_functions(call, &assembly, &matches);
     else

@@ -64,7 +64,10 @@ struct error *assembly_open(struct assembly *assembly, const char *path, struct 
     TRY(file_map(path, &assembly->file));
     struct excerpt source = statement_source(assembly->file.bytes);
     TRY(dialect_require_x86(source, path, &assembly->intel));
-    outline_init(&assembly->outline, source);
+    outline_init(&assembly->outline, source, !string_ends_with(path, ".s"));
+    if (assembly->outline.cut_short)
+        warnings_add(warnings, "%s ends within a function, so some code is missing; write it again",
+                     path);
     if (assembly->outline.unexpanded)
         warnings_add(warnings,
                      "%s has macros, conditions or includes, which are not expanded; for the code "

@@ -48,12 +48,27 @@ static void use_symbol(struct lister *lister, struct excerpt name)
         vector_push(&lister->constants, number);
 }
 
+/* rustc names a constant `.Lanon.HASH.5`. The start of the hash tells its crates apart. */
+static bool add_anonymous(struct text *out, const char *symbol)
+{
+    enum { HASH_DIGITS = 32, KEPT_DIGITS = 4 };
+    static const char prefix[] = ".Lanon.";
+    if (!string_starts_with(symbol, prefix) ||
+        strspn(symbol + strlen(prefix), "0123456789abcdef") != HASH_DIGITS)
+        return false;
+    text_add_bytes(out, symbol, strlen(prefix) + KEPT_DIGITS);
+    text_add(out, symbol + strlen(prefix) + HASH_DIGITS);
+    return true;
+}
+
 /* A clone keeps its suffix, or a call from `f` to `f.part.0` would look like recursion. */
 static void add_symbol(struct lister *lister, struct excerpt spelling)
 {
     text_clear(&lister->symbol);
     text_add_bytes(&lister->symbol, spelling.chars, spelling.length);
     const char *symbol = text_string(&lister->symbol);
+    if (add_anonymous(&lister->row, symbol))
+        return;
     if (!name_is_mangled(symbol)) {
         text_add(&lister->row, symbol);
         return;
@@ -258,9 +273,10 @@ void assembly_listing_init(struct assembly_listing *listing, const struct assemb
                            struct source_reader *sources)
 {
     const struct assembly_function *function = match.function;
-    *listing = (struct assembly_listing){
-        .common.module = path_name(assembly->path), .ambiguous = function->ambiguous, .line = line};
+    *listing = (struct assembly_listing){.common.module = path_name(assembly->path), .line = line};
     set_names(&listing->common, match);
+    listing->symbol_tells_more =
+        function->ambiguous || match.name->symbol[name_stem_length(match.name->symbol)] == '.';
 
     struct lister lister = {&assembly->outline, listing};
     collect_own_labels(&lister, function);

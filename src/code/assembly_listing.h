@@ -30,7 +30,7 @@ typedef VECTOR(struct assembly_row) assembly_rows;
 struct assembly_listing {
     /* Names, sources and the arena. Its lines are the instructions, of which it has only places. */
     struct listing common;
-    bool ambiguous;
+    bool symbol_tells_more; /* Than the name: which instance this is, or that it is a clone. */
     struct assembly_line line;
     assembly_rows code, constants;
     bool constants_cut; /* The constants refer to yet more constants. */

@@ -59,7 +59,8 @@ static bool any_statement(struct inquiry *inquiry, bool debug,
 {
     struct statement statement;
     vector_each (run, &inquiry->outline->runs)
-        for (struct excerpt rest = run->text; run->debug == debug && statement_take(&rest, &statement);)
+        for (struct excerpt rest = run->text;
+             run->debug == debug && statement_take(&rest, &statement);)
             if (test(inquiry, &statement))
                 return true;
     return false;
@@ -94,7 +95,7 @@ struct error *assembly_explain_miss(const struct assembly *assembly, const struc
         reason = "is used here, but defined elsewhere; name the linked program, or the library "
                  "that defines it";
     else if (any_statement(&inquiry, true, holds_name))
-        reason = "is named only in the debug information, as a function is that was inlined "
+        reason = "is named only in the debug info, so if it is a function, it was inlined "
                  "everywhere; compile to an object or a program with -g, and ask again to see "
                  "each copy";
     else

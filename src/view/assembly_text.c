@@ -142,7 +142,7 @@ static void write_heading(struct page *page)
     text_add_format(&page->scratch, "%s instruction%s", number_grouped(common->lines.count).text,
                     common->lines.count == 1 ? "" : "s");
     listing_heading_write_title(page->terminal, common->name, text_string(&page->scratch));
-    if (page->listing->ambiguous) {
+    if (page->listing->symbol_tells_more) {
         write_rest(page->terminal, STYLE_PLAIN, "symbol ");
         terminal_write(page->terminal, STYLE_PLAIN, common->symbol);
         terminal_newline(page->terminal);
