@@ -28,8 +28,8 @@ static void assert_same_places(const char *path, const char *plain)
     }
     write_file("addresses", addresses.chars, addresses.length);
     CLEANUP(freep)
-    char *theirs = shell_output("llvm-symbolizer -e %s -s -f=none --output-style=GNU <addresses |"
-                                "sed 's/ (discriminator.*//'",
+    char *theirs = shell_output("llvm-symbolizer -e %s -f=none --output-style=GNU <addresses |"
+                                "sed 's/ (discriminator.*//; s|.*/||'",
                                 plain);
     assert_string_equal(text_string(&ours), theirs);
     assert_true(inlined > 4);
