@@ -7,7 +7,7 @@ enum { SNIFFED_INSTRUCTIONS = 2000 };
 
 /* How many statements speak for each language. */
 struct votes {
-    size_t instructions, gnu, nasm, llvm, x86, other_machine;
+    size_t instructions, gnu, nasm, llvm, objdump, x86, other_machine;
     bool intel;
 };
 
@@ -31,6 +31,7 @@ static void vote_on_instruction(struct votes *votes, const struct statement *sta
     votes->instructions++;
     votes->nasm += excerpt_is_among(statement->name, "section segment global bits default cglobal "
                                                      "%include %define %macro ");
+    votes->objdump += excerpt_starts_with(statement->text, "Disassembly of section");
     votes->llvm += excerpt_is_among(statement->name, "moduleid define declare target ");
     struct excerpt rest = statement->operands;
     for (struct token token; (token = token_take_solid(&rest)).kind;) {
@@ -59,10 +60,8 @@ static struct error *refuse_by_extension(const char *path)
     static const struct {
         const char *extensions, *language, *command;
     } languages[] = {
-        {".c .h .i ", "C", "gcc -O2 -g -c"},
-        {".cc .cpp .cxx .hpp .hh ", "C++", "g++ -O2 -g -c"},
-        {".rs ", "Rust", "rustc -O -g"},
-        {".d ", "D", "ldc2 -O2 -g -c"},
+        {".c .h .i ", "C", "gcc -O2 -g -c"}, {".cc .cpp .cxx .hpp .hh ", "C++", "g++ -O2 -g -c"},
+        {".rs ", "Rust", "rustc -O -g"},     {".d ", "D", "ldc2 -O2 -g -c"},
         {".go ", "Go", "go build"},
     };
     const char *dot = strrchr(path_name(path), '.') ?: "";
@@ -82,6 +81,8 @@ struct error *dialect_require_x86(struct excerpt source, const char *path, bool 
         return error_new("%s is LLVM IR, not assembly; compile it with `clang -O2 -c %s` and name "
                          "the object",
                          path, path);
+    if (votes.objdump)
+        return error_new("%s is the output of objdump; name the binary itself", path);
     if (votes.nasm > votes.gnu && votes.x86)
         return error_new("%s is NASM source, which is not read; assemble it with `nasm -f elf64 -g "
                          "%s` and name the object",

@@ -71,5 +71,5 @@ struct outline_walk {
     unsigned line;    /* Or 0. */
 };
 
-struct outline_walk outline_walk_routine(const struct outline *outline, uint32_t routine);
+struct outline_walk outline_walk_routine(const struct outline *outline, uint32_t number);
 bool outline_walk_next(struct outline_walk *walk, struct statement *statement);

@@ -2,23 +2,26 @@
 
 #include <limits.h>
 #include <stdint.h>
+#include <strings.h>
 
 static char lower_case(char c)
 {
     return c >= 'A' && c <= 'Z' ? (char)(c - 'A' + 'a') : c;
 }
 
+/* Most statements meet several long lists, so libc skips to where the word's last letter occurs. */
 bool excerpt_is_among(struct excerpt excerpt, const char *words)
 {
-    while (*words) {
-        size_t same = 0;
-        while (same < excerpt.length && words[same] != ' ' &&
-               words[same] == lower_case(excerpt.chars[same]))
-            same++;
-        if (same == excerpt.length && words[same] == ' ')
-            return true;
-        for (words += same; *words++ != ' ';)
+    if (!excerpt.length)
+        return false;
+    char last = lower_case(excerpt_end(excerpt)[-1]);
+    for (const char *end = words; last && (end = strchr(end, last));) {
+        if (*++end != ' ' || (size_t)(end - words) < excerpt.length)
             continue;
+        const char *start = end - excerpt.length;
+        if ((start == words || start[-1] == ' ') && !memchr(start, ' ', excerpt.length) &&
+            strncasecmp(start, excerpt.chars, excerpt.length) == 0)
+            return true;
     }
     return false;
 }

@@ -16,15 +16,16 @@ static void warn_of_options(struct invocation *call, const struct assembly *asse
     const char *asked = arguments_string(arguments, "syntax");
     if (asked && string_equals(asked, "intel") != assembly->intel)
         warnings_add(&call->warnings,
-                     "%s is in %s syntax, and is shown as it is; for -M %s, run `gcc -c %s` and "
+                     "%s is in %s syntax, and is shown as it is; for -M %s, run `%s -c %s` and "
                      "name the object",
-                     assembly->path, assembly->intel ? "Intel" : "AT&T", asked, assembly->path);
+                     assembly->path, assembly->intel ? "Intel" : "AT&T", asked, assembly->assembler,
+                     assembly->path);
     if (arguments_flag(arguments, "addresses") || arguments_flag(arguments, "bytes") ||
         string_equals(arguments_string(arguments, "sort"), "inlined"))
         warnings_add(&call->warnings,
-                     "assembly text shows no addresses, bytes or inlining; run `gcc -c %s` and "
+                     "assembly text shows no addresses, bytes or inlining; run `%s -c %s` and "
                      "name the object",
-                     assembly->path);
+                     assembly->assembler, assembly->path);
     if (arguments_flag(arguments, "source") && !assembly->outline.files.count)
         warnings_add(&call->warnings, "%s has no line information, so no source; compile with -g",
                      assembly->path);
@@ -109,9 +110,9 @@ struct error *asm_text_run(struct invocation *call, const char *path)
     warn_of_options(call, &assembly);
     if (matches.line.file)
         warnings_add(&call->warnings,
-                     "assembly text does not show what was inlined at %s; for that too, run `gcc "
+                     "assembly text does not show what was inlined at %s; for that too, run `%s "
                      "-c %s` and name the object",
-                     query, path);
+                     query, assembly.assembler, path);
     if (query || arguments_flag(&call->arguments, "all"))
         show_functions(call, &assembly, &matches);
     else

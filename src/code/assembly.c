@@ -64,6 +64,9 @@ struct error *assembly_open(struct assembly *assembly, const char *path, struct 
     TRY(file_map(path, &assembly->file));
     struct excerpt source = statement_source(assembly->file.bytes);
     TRY(dialect_require_x86(source, path, &assembly->intel));
+    /* Only LLVM writes this label, and GNU as refuses some of its directives. */
+    assembly->assembler =
+        memmem(source.chars, source.length, ".Lfunc_end", strlen(".Lfunc_end")) ? "clang" : "gcc";
     outline_init(&assembly->outline, source, !string_ends_with(path, ".s"));
     if (assembly->outline.cut_short)
         warnings_add(warnings, "%s ends within a function, so some code is missing; write it again",

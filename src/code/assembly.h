@@ -23,6 +23,7 @@ struct assembly {
     const char *path;
     struct mapped_file file;
     bool intel;
+    const char *assembler; /* The compiler that can make an object of it. */
     struct outline outline;
     VECTOR(struct assembly_function) functions; /* In the order of the file. */
     struct arena arena;

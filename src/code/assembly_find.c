@@ -56,7 +56,8 @@ static unsigned nearest_line(const struct assembly *assembly,
         for (struct outline_walk walk = outline_walk_routine(&assembly->outline, *routine);
              outline_walk_next(&walk, &statement);)
             if (statement.kind == STATEMENT_INSTRUCTION && walk.line &&
-                (!nearest || distance(walk.line, wanted.number) < distance(nearest, wanted.number)) &&
+                (!nearest ||
+                 distance(walk.line, wanted.number) < distance(nearest, wanted.number)) &&
                 assembly_line_is(wanted, walk.file, wanted.number))
                 nearest = walk.line;
     return nearest;
@@ -92,6 +93,15 @@ static struct error *find_by_line(const struct assembly *assembly, struct assemb
 struct error *assembly_find(const struct assembly *assembly, const char *query,
                             struct assembly_matches *matches)
 {
+    if (!assembly->functions.count && assembly->outline.unexpanded)
+        return error_of_kind(ERROR_NO_MATCH,
+                             "%s defines no function outside its macros; name its object",
+                             assembly->path);
+    if (!assembly->functions.count)
+        return error_of_kind(ERROR_NO_MATCH,
+                             "%s defines no function; a compiler writes no code for one that is "
+                             "unused, generic or inline, nor under -flto",
+                             assembly->path);
     if (query && parse_line(query, matches))
         return find_by_line(assembly, matches);
     if (query) {
@@ -99,11 +109,6 @@ struct error *assembly_find(const struct assembly *assembly, const char *query,
         find_by_pattern(assembly, pattern, matches);
         return matches->items.count ? NULL : assembly_explain_miss(assembly, pattern);
     }
-    if (!assembly->functions.count)
-        return error_of_kind(ERROR_NO_MATCH,
-                             "%s defines no function; a compiler writes no code for one that is "
-                             "unused, generic or inline, nor under -flto",
-                             assembly->path);
     vector_each (function, &assembly->functions)
         vector_push(&matches->items, {function, function->names.items});
     return NULL;

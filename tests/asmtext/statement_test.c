@@ -51,7 +51,8 @@ TEST(any_text_is_covered_by_its_lines_and_holds_its_statements_in_order)
         for (size_t count = 1 + dice_below(&dice, 16); count--;)
             text_add(&text, pieces[dice_below(&dice, ARRAY_LENGTH(pieces))]);
         /* With no NUL after it, so that a sanitizer sees any read beyond the end. */
-        CLEANUP(freep) char *copy = memcpy(memory_get(text.length), text.chars, text.length);
+        CLEANUP(freep)
+        char *copy = memcpy(memory_get(text.length), text_string(&text), text.length);
         struct excerpt source = {copy, text.length}, rest = source;
 
         const char *at = copy;

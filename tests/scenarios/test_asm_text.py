@@ -80,9 +80,8 @@ def test_overloads_cold_parts_clones_and_constants():
 
 
 def test_instances_are_told_apart_and_merged_functions_say_so():
-    headings = re.findall(r"^find::generic.*\n.*", asmscope("asm", text_of(*RUST), "generic").stdout,
-                          re.M)
-    assert len(set(headings)) == 2
+    shown = asmscope("asm", text_of(*RUST), "generic").stdout
+    assert len(set(re.findall(r"^find::generic.*\n.*", shown, re.M))) == 2
     shown = asmscope("asm", text_of(*RUST_LIBRARY), "twin_b").stdout
     assert shown.startswith("find::twin_b") and "the same code as find::twin_a" in shown
 
@@ -157,6 +156,7 @@ def test_other_ways_to_save_read_alike(change):
     ("a.ll", "; ModuleID = 'a'\ndefine i32 @f() {\nentry:\n ret i32 1\n}\n", "LLVM IR"),
     ("a.asm", "section .text\nglobal f\nf: mov eax, 1 ; one\n ret\n", "nasm -f elf64"),
     ("a.s", ".text\n.globl f\nf: add w0, w0, #1\n ret\n", "another architecture"),
+    ("dump", "Disassembly of section .text:\n 0: 50  push %rax\n", "name the binary itself"),
     ("notes", "Dear reader:\nthis is prose.\n", "not x86 assembly"),
 ])
 def test_other_text_is_named(name, content, words):
@@ -195,3 +195,11 @@ def test_damaged_text_gives_no_crash_and_no_control_character():
         Path("a.S").write_bytes(damaged)
         result = asmscope("asm", "a.S", "--all", status=None)
         assert result.returncode in (0, 1, 2) and "\x1b" not in result.stdout
+
+
+@pytest.mark.parametrize("program", [GCC, RUST, ("find/find.cc", "clang++ -O2 -g -S")])
+def test_the_advised_command_gives_an_object(program):
+    text_of(*program)
+    advice = asmscope("asm", "code.s", "main", "--bytes").stderr
+    run(*advice.split("`")[1].split())
+    assert functions("code.o", "main")[0]["instructions"][0]["bytes"]
