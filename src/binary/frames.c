@@ -14,6 +14,8 @@ struct frames {
     struct image *debug_frame_owner;
     bool debug_frame_sought, scanned;
     fde_vector fdes;
+    struct span recent_span; /* Where `recent` holds: code is mostly asked about in order. */
+    const struct row *recent;
     struct interner rows, expressions;
 };
 
@@ -112,7 +114,8 @@ static const struct row *row_in(struct frames *frames, Dwarf_CFI *table, link_ad
     Dwarf_Op *operations;
     size_t count;
     bool signal_frame;
-    int return_column = dwarf_frame_info(frame, NULL, NULL, &signal_frame);
+    Dwarf_Addr end;
+    int return_column = dwarf_frame_info(frame, NULL, &end, &signal_frame);
     if (return_column < 0 || dwarf_frame_cfa(frame, &operations, &count) != 0)
         return NULL;
     struct row row = {
@@ -121,11 +124,14 @@ static const struct row *row_in(struct frames *frames, Dwarf_CFI *table, link_ad
     };
     for (int reg = 0; reg < REGISTER_COUNT; reg++)
         row.registers[reg] = register_rule(frames, frame, reg == RIP ? return_column : reg, reg);
-    return interner_copy(&frames->rows, &row, sizeof row);
+    frames->recent_span = (struct span){address, end};
+    return frames->recent = interner_copy(&frames->rows, &row, sizeof row);
 }
 
 const struct row *frames_row(struct frames *frames, link_addr address)
 {
+    if (span_contains(frames->recent_span, address))
+        return frames->recent;
     return row_in(frames, frames->eh_frame, address)
                ?: row_in(frames, debug_frame(frames), address);
 }

@@ -48,9 +48,11 @@ static link_addr skip_padding(const struct image *image, link_addr at, link_addr
 static void add_function(struct tracer *tracer, link_addr start, link_addr end,
                          enum function_origin origin)
 {
-    if (start < end)
-        boundaries_add(tracer->boundaries, &tracer->boundaries->traced, (struct span){start, end},
-                       origin);
+    if (start >= end)
+        return;
+    struct function *function = boundaries_add(tracer->boundaries, &tracer->boundaries->traced,
+                                               (struct span){start, end}, origin);
+    function->is_called = origin != FUNCTION_FILLER && addresses_contain(&tracer->entries, start);
 }
 
 static void add_gap(struct tracer *tracer, link_addr start, link_addr end)

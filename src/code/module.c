@@ -162,14 +162,20 @@ static void add_symbol_name(struct module *module, const struct function *functi
         text_add(name, string_starts_with(full + name->length, "::<") ? full + name->length : "");
 }
 
-static void add_stub_name(struct module *module, const struct function *function, struct text *name)
+const char *module_stub_symbol(struct module *module, const struct function *stub)
 {
-    link_addr slot = map_get(&module->boundaries.stub_slots, function->entry).id, resolver;
+    link_addr slot = map_get(&module->boundaries.stub_slots, stub->entry).id, resolver;
     const char *symbol = pointers_symbol(module_pointers(module), slot);
     if (!symbol && slot && pointers_target(&module->pointers, module->image, slot, &resolver)) {
         const struct symbol *ifunc = symbols_at(module_symbols(module), resolver);
         symbol = ifunc ? ifunc->name : NULL;
     }
+    return symbol;
+}
+
+static void add_stub_name(struct module *module, const struct function *stub, struct text *name)
+{
+    const char *symbol = module_stub_symbol(module, stub);
     if (symbol) {
         name_of_symbol(symbol, name);
         text_add(name, "@plt");

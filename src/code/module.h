@@ -36,6 +36,7 @@ struct function {
     const struct span *parts; /* The entry's part first. */
     uint32_t part_count;
     enum function_origin origin;
+    bool is_called;   /* Of one found by flow: it is called, or its address is taken. */
     const char *name; /* Private: see module_function_name. */
 };
 
@@ -66,6 +67,9 @@ const char *module_function_name(struct module *module, const struct function *f
 
 /* The function's symbol, or NULL. */
 const char *module_function_symbol(struct module *module, const struct function *function);
+
+/* The symbol that a stub leads to, or NULL. */
+const char *module_stub_symbol(struct module *module, const struct function *stub);
 
 /* Appends the names, other than its own, that the function's entry has. */
 void module_function_aliases(struct module *module, const struct function *function,

@@ -14,9 +14,9 @@
 
 /* On what the frame of an instruction rests, or why it is not known. */
 enum basis {
-    BASIS_ENTRY,      /* Followed from an entry. */
-    BASIS_RETURN,     /* Followed to a return. The facts are true, but others may be true too. */
-    BASIS_ASSUMED,    /* Followed from a likely entry or computed jump, with no return to prove it. */
+    BASIS_ENTRY,   /* Followed from an entry. */
+    BASIS_RETURN,  /* Followed to a return. The facts are true, but others may be true too. */
+    BASIS_ASSUMED, /* Followed from a likely entry or computed jump, with no return to prove it. */
     BASIS_TWO_DEPTHS, /* It is reached at different stack depths, so it has no static row. */
     BASIS_LOST,       /* No register or slot is known to hold the entry rsp. */
     BASIS_UNREACHED,  /* No known path leads here: padding, data, or dead code. */
@@ -28,7 +28,8 @@ struct inferred {
     enum basis basis;
     /* Before the instruction; for a call, also while it runs. NULL from BASIS_TWO_DEPTHS on. */
     const struct facts *facts;
-    const struct row *declared; /* What the CFI says, or NULL. */
+    const struct row *declared;  /* What the CFI says, or NULL. */
+    const struct facts *remnant; /* Where the CFA is lost, what is left: see facts_anchor. */
 };
 
 /* Zero is empty. */
@@ -39,7 +40,7 @@ struct inferred_function {
     register_set preserved;
     /* It loads rsp from elsewhere, as longjmp does, and its CFI may describe that other stack. */
     bool switches_stack;
-    struct arena arena;
+    VECTOR(struct arena) arenas;
 };
 
 /* What is known of a module's callees. The module must outlive it. */

@@ -167,6 +167,16 @@ static void add_exceptions(const ZydisDecodedInstruction *decoded, struct effect
     case ZYDIS_MNEMONIC_DEC:
         effects->source = (struct operand){.kind = OPERAND_IMMEDIATE, .value = 1};
         break;
+    case ZYDIS_MNEMONIC_OR:
+    case ZYDIS_MNEMONIC_ADD:
+    case ZYDIS_MNEMONIC_SHL:
+        /* `lock orq $0,(%rsp)` is a barrier or a probe, and changes no memory. */
+        if (effects->source.kind == OPERAND_IMMEDIATE && !effects->source.value &&
+            effects->writes_memory) {
+            effects->writes_memory = false;
+            effects->operation = OPERATION_OTHER;
+        }
+        break;
     case ZYDIS_MNEMONIC_PUSHFQ:
     case ZYDIS_MNEMONIC_POPFQ:
         effects->source = effects->destination = (struct operand){.size = 8};
