@@ -35,6 +35,17 @@ static inline void text_add_char(struct text *text, char character)
     text_add_bytes(text, &character, 1);
 }
 
+/* Most runs are short, and one store of a fixed size is quicker than a call. */
+static inline void text_add_spaces(struct text *text, size_t count)
+{
+    enum { STRIDE = 16 };
+    if (text->capacity - text->length <= count + STRIDE)
+        text_grow(text, count + STRIDE);
+    for (size_t done = 0; done < count; done += STRIDE)
+        memset(text->chars + text->length + done, ' ', STRIDE);
+    text->length += count;
+}
+
 void text_add_format(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
 void text_add_repeated(struct text *text, const char *string, size_t times);
 

@@ -49,6 +49,14 @@
 #define vector_sort(vector, compare)                                                               \
     vector_sort_items((vector)->items, (vector)->count, sizeof *(vector)->items, compare)
 
+/*
+ * The same for long tables in no order, when `compare` goes first by `member`, a uint64_t. It is
+ * then called only among items with keys that are near.
+ */
+#define vector_sort_by_key(vector, member, compare)                                                \
+    vector_sort_items_by_key((vector)->items, (vector)->count, sizeof *(vector)->items,            \
+                             offsetof(typeof(*(vector)->items), member), compare)
+
 /* In a vector sorted by `member`: the number of items whose member is less than `key`. */
 #define vector_lower_bound(vector, member, key)                                                    \
     ({                                                                                             \
@@ -81,6 +89,8 @@ void *vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size
     __attribute__((returns_nonnull));
 void vector_sort_items(void *items, size_t count, size_t item_size,
                        int (*compare)(const void *, const void *));
+void vector_sort_items_by_key(void *items, size_t count, size_t item_size, size_t key_offset,
+                              int (*compare)(const void *, const void *));
 
 typedef VECTOR(uint32_t) id_vector;
 typedef VECTOR(const char *) string_vector;

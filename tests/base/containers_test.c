@@ -127,10 +127,38 @@ TEST(sorts_runs_as_qsort_does)
     }
 }
 
+struct keyed {
+    uint64_t tie, key;
+};
+
+static int compare_keyed(const void *left, const void *right)
+{
+    const struct keyed *a = left, *b = right;
+    return COMPARE(a->key, b->key) ?: COMPARE(a->tie, b->tie);
+}
+
+TEST(sorts_by_key_as_qsort_does)
+{
+    struct dice dice = {7};
+    for (int round = 0; round < 300; round++) {
+        struct keyed expected[100];
+        CLEANUP(vector_deinit) VECTOR(struct keyed) items = {0};
+        unsigned dropped_bits = round % 64;
+        for (size_t i = 0, count = 1 + dice_below(&dice, ARRAY_LENGTH(expected)); i < count; i++) {
+            expected[i] = (struct keyed){dice_below(&dice, 4), dice_next(&dice) >> dropped_bits};
+            vector_push(&items, expected[i]);
+        }
+        qsort(expected, items.count, sizeof *expected, compare_keyed);
+        vector_sort_by_key(&items, key, compare_keyed);
+        assert_memory_equal(items.items, expected, items.count * sizeof *expected);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorts_runs_as_qsort_does),
+        cmocka_unit_test(sorts_by_key_as_qsort_does),
         cmocka_unit_test(map_agrees_with_an_array),
         cmocka_unit_test(interner_numbers_keys_by_arrival),
         cmocka_unit_test(ranges_give_the_innermost),
