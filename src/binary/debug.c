@@ -99,6 +99,11 @@ static const struct place *call_of(struct debug *debug, struct scope *copy)
     return copy->call;
 }
 
+const struct place *debug_scope_call(struct debug *debug, const struct scope *copy)
+{
+    return call_of(debug, (struct scope *)copy);
+}
+
 const struct place *debug_place_at(struct debug *debug, link_addr address)
 {
     struct unit *unit = debug_unit_at(debug, address);

@@ -33,6 +33,9 @@ const struct scope *scope_parent(const struct scope *scope);
 /* The machine-code function that a scope lies in, or is. */
 const struct scope *scope_host(const struct scope *scope);
 
+/* The call that an inlined copy stands for. */
+const struct place *debug_scope_call(struct debug *debug, const struct scope *copy);
+
 /* Appends the code of a scope, its entry's span first. */
 void debug_scope_spans(struct debug *debug, const struct scope *scope, span_vector *spans);
 

@@ -190,6 +190,28 @@ bool image_awaits_lto(const struct image *image)
     return false;
 }
 
+bool image_has_rust(const struct image *image)
+{
+    static const char mark[] = "rustc version";
+    struct section section;
+    if (!section_named(image, ".comment", &section))
+        return false;
+    struct bytes comment = section_bytes(&section);
+    return comment.size && memmem(comment.data, comment.size, mark, strlen(mark));
+}
+
+uint64_t image_thread_block_size(const struct image *image)
+{
+    GElf_Phdr segment;
+    for (size_t i = 0; segment_at(image, i, &segment); i++) {
+        /* The block ends at the thread pointer, which is aligned as the segment is. */
+        uint64_t padding = -(segment.p_vaddr + segment.p_memsz) & ((segment.p_align ?: 1) - 1);
+        if (segment.p_type == PT_TLS)
+            return segment.p_memsz + padding;
+    }
+    return 0;
+}
+
 const struct region *image_region_at(const struct image *image, link_addr address)
 {
     size_t index = vector_lower_bound(&image->regions, end, address + 1);

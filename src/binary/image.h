@@ -75,6 +75,12 @@ DEFINE_CLEANUP(struct image, image_close)
 /* Whether it is an object that GCC left for link-time optimisation, with no machine code. */
 bool image_awaits_lto(const struct image *image);
 
+/* Whether rustc compiled some of it. */
+bool image_has_rust(const struct image *image);
+
+/* How far below the thread pointer the thread-local variables start, if it is an executable. */
+uint64_t image_thread_block_size(const struct image *image);
+
 const struct region *image_region_at(const struct image *image, link_addr address);
 
 /* The bytes from `address` to the end of its region, or none. */

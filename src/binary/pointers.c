@@ -2,6 +2,8 @@
 
 #include "binary/sections.h"
 
+#include <limits.h>
+
 enum { RELATIVE_RELOCATIONS = 19 }; /* SHT_RELR */
 
 static bool read_slot(const struct image *image, link_addr slot, link_addr *value)
@@ -26,15 +28,31 @@ static void add_symbolic(struct pointers *pointers, const struct image *image,
                     {relocation->r_offset, symbol.st_value + relocation->r_addend});
 }
 
+/* The file counts the relative relocations that it has put first, to speed up the loader. */
+static int leading_relative_count(const struct image *image, const struct section *table)
+{
+    struct section dynamic;
+    if (!section_named(image, ".dynamic", &dynamic))
+        return 0;
+    link_addr start = 0;
+    uint64_t count = 0;
+    GElf_Dyn entry;
+    for (int i = 0; gelf_getdyn(elf_getdata(dynamic.handle, NULL), i, &entry); i++) {
+        start = entry.d_tag == DT_RELA ? entry.d_un.d_ptr : start;
+        count = entry.d_tag == DT_RELACOUNT ? entry.d_un.d_val : count;
+    }
+    return start == table->header.sh_addr && count <= INT_MAX ? (int)count : 0;
+}
+
 static void add_relocations(struct pointers *pointers, const struct image *image,
-                            const struct section *table)
+                            const struct section *table, int first)
 {
     struct section symbols;
     bool has_symbols = section_at_index(image, table->header.sh_link, &symbols);
     Elf_Data *data = elf_getdata(table->handle, NULL);
     vector_reserve(&pointers->inner, section_bytes(table).size / sizeof(Elf64_Rela));
     GElf_Rela relocation;
-    for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
+    for (int i = first; gelf_getrela(data, i, &relocation); i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);
         if (type == R_X86_64_RELATIVE || type == R_X86_64_IRELATIVE)
             vector_push(&pointers->inner, {relocation.r_offset, relocation.r_addend});
@@ -72,11 +90,20 @@ void pointers_load(struct pointers *pointers, const struct image *image)
         if (!(section.header.sh_flags & SHF_ALLOC))
             continue;
         if (section.header.sh_type == SHT_RELA)
-            add_relocations(pointers, image, &section);
+            add_relocations(pointers, image, &section, 0);
         else if (section.header.sh_type == RELATIVE_RELOCATIONS)
             add_packed_relocations(pointers, image, &section);
     }
     vector_sort(&pointers->inner, compare_pointers);
+}
+
+void pointers_load_named(struct pointers *pointers, const struct image *image)
+{
+    *pointers = (struct pointers){0};
+    for (struct section section = {0}; section_next(image, &section);)
+        if (section.header.sh_flags & SHF_ALLOC && section.header.sh_type == SHT_RELA)
+            add_relocations(pointers, image, &section, leading_relative_count(image, &section));
+    vector_deinit(&pointers->inner);
 }
 
 void pointers_deinit(struct pointers *pointers)

@@ -17,6 +17,10 @@ struct pointers {
 };
 
 void pointers_load(struct pointers *pointers, const struct image *image);
+
+/* Loads only what pointers_symbol needs, which in a large library is a small part. */
+void pointers_load_named(struct pointers *pointers, const struct image *image);
+
 void pointers_deinit(struct pointers *pointers);
 
 /* The symbol whose address is put at `slot`, or NULL. */

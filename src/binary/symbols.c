@@ -1,7 +1,8 @@
 #include "binary/symbols.h"
 
-#include "base/text.h"
 #include "binary/debug_file.h"
+#include "binary/go_table.h"
+#include "binary/names.h"
 #include "binary/sections.h"
 
 static bool kind_of(const GElf_Sym *entry, enum symbol_kind *kind)
@@ -12,6 +13,7 @@ static bool kind_of(const GElf_Sym *entry, enum symbol_kind *kind)
         *kind = SYMBOL_FUNCTION;
         return true;
     case STT_OBJECT:
+    case STT_TLS:
         *kind = SYMBOL_DATA;
         return true;
     case STT_NOTYPE:
@@ -28,6 +30,7 @@ static void add_table(struct symbols *symbols, const struct image *owner,
     Elf_Data *data = elf_getdata(table->handle, NULL);
     uint32_t unit = 1;
     GElf_Sym entry;
+    vector_reserve(&symbols->all, section_bytes(table).size / sizeof entry);
     for (int i = 0; gelf_getsym(data, i, &entry); i++) {
         struct symbol symbol = {.address = entry.st_value, .size = entry.st_size};
         unit += GELF_ST_TYPE(entry.st_info) == STT_FILE;
@@ -39,6 +42,8 @@ static void add_table(struct symbols *symbols, const struct image *owner,
             continue;
         if (entry.st_shndx == SHN_UNDEF)
             vector_push(&symbols->imports, symbol.name);
+        else if (GELF_ST_TYPE(entry.st_info) == STT_TLS)
+            vector_push(&symbols->thread_locals, symbol);
         else
             vector_push(&symbols->all, symbol);
     }
@@ -82,12 +87,14 @@ static void drop_repeats(struct symbols *symbols)
 
 void symbols_load(struct symbols *symbols, struct image *image)
 {
-    *symbols = (struct symbols){0};
+    *symbols = (struct symbols){.go_code = go_table_code(image)};
     symbols->stripped = !add_tables(symbols, image, SHT_SYMTAB) &&
-                        !add_tables(symbols, debug_file_of(image), SHT_SYMTAB);
+                        !add_tables(symbols, debug_file_of(image), SHT_SYMTAB) &&
+                        !go_table_add_symbols(image, symbols);
     symbols->stripped &= image->kind != IMAGE_OBJECT;
     add_tables(symbols, image, SHT_DYNSYM);
-    vector_sort(&symbols->all, compare_symbols);
+    vector_sort_by_key(&symbols->all, address, compare_symbols);
+    vector_sort(&symbols->thread_locals, compare_symbols);
     drop_repeats(symbols);
 }
 
@@ -95,6 +102,20 @@ void symbols_deinit(struct symbols *symbols)
 {
     vector_deinit(&symbols->all);
     vector_deinit(&symbols->imports);
+    vector_deinit(&symbols->thread_locals);
+}
+
+bool symbols_is_go(const struct symbols *symbols, const struct symbol *symbol)
+{
+    return span_contains(symbols->go_code, symbol->address);
+}
+
+void symbols_add_name(const struct symbols *symbols, const struct symbol *symbol, struct text *out)
+{
+    if (symbols_is_go(symbols, symbol) && !string_ends_with(symbol->name, ".abi0"))
+        text_add(out, symbol->name);
+    else
+        name_of_symbol(symbol->name, out);
 }
 
 const struct symbol *symbols_at(const struct symbols *symbols, link_addr address)

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "binary/image.h"
 
 enum symbol_kind {
@@ -22,12 +23,20 @@ struct symbol {
 struct symbols {
     /* By address. At one address, the name that suits it best comes first, and none twice. */
     VECTOR(struct symbol) all;
-    string_vector imports; /* Those that it uses without defining them. */
-    bool stripped;         /* Only exported symbols are left. */
+    string_vector imports;               /* Those that it uses without defining them. */
+    VECTOR(struct symbol) thread_locals; /* By address, which is an offset among them. */
+    struct span go_code;
+    bool stripped; /* Only exported symbols are left. */
 };
 
 void symbols_load(struct symbols *symbols, struct image *image);
 void symbols_deinit(struct symbols *symbols);
+
+/* Whether the symbol is Go's, where `main.cold` is a function and no part of another. */
+bool symbols_is_go(const struct symbols *symbols, const struct symbol *symbol);
+
+/* As name_of_symbol, which cannot tell Go's symbols from C's. */
+void symbols_add_name(const struct symbols *symbols, const struct symbol *symbol, struct text *out);
 
 /* The best symbol that starts at `address`, or NULL. */
 const struct symbol *symbols_at(const struct symbols *symbols, link_addr address);
