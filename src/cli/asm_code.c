@@ -3,7 +3,7 @@
 #include "code/search.h"
 #include "code/sources.h"
 #include "view/inventory.h"
-#include "view/listing_view.h"
+#include "view/listing_queue.h"
 
 static struct error *list_functions(struct invocation *call, struct library *library)
 {
@@ -30,7 +30,27 @@ static void attach_sources(struct invocation *call, struct source_reader *reader
         warnings_add(&call->warnings, "there is no debug info, so no source; build with -g");
 }
 
-static void show_findings(struct invocation *call, const struct search *search)
+static struct listing_subject subject_of(const struct search *search, const struct finding *finding,
+                                         const struct listing *listing)
+{
+    struct listing_subject subject = {
+        listing,
+        .focus = search_focus(search, finding, listing),
+        .file = search->line.file,
+        .line = search->line.line,
+        .has_namesake = finding->has_namesake,
+    };
+    if (finding->copy) {
+        const struct place *call = debug_scope_call(module_debug(finding->module), finding->copy);
+        subject.name = finding->name;
+        subject.inlined_into = listing->name;
+        subject.file = call->file;
+        subject.line = call->line;
+    }
+    return subject;
+}
+
+static struct error *show_findings(struct invocation *call, const struct search *search)
 {
     const struct arguments *arguments = &call->arguments;
     struct listing_options options = {
@@ -40,42 +60,27 @@ static void show_findings(struct invocation *call, const struct search *search)
         .bytes = arguments_flag(arguments, "bytes"),
         .source = arguments_flag(arguments, "source"),
     };
-    struct terminal *terminal = invocation_output(call);
-    struct json_stream stream = {0};
-    if (arguments_flag(arguments, "json")) {
-        stream = json_stream_begin(terminal);
-        json_stream_array(&stream, "functions");
-    }
-
+    struct listing_queue *queue;
+    TRY(listing_queue_start(invocation_output(call), &options, arguments_flag(arguments, "json"),
+                            &queue));
     CLEANUP(source_reader_destroyp) struct source_reader *reader = source_reader_create();
-    CLEANUP(listing_deinit) struct listing listing = {0};
     const struct function *listed = NULL;
+    struct listing *listing = NULL;
     vector_each (finding, &search->findings) {
-        if (terminal_is_gone(terminal))
+        if (listing_queue_is_abandoned(queue))
             break;
-        if (listed && !stream.terminal)
-            terminal_newline(terminal);
         if (finding->function != listed) {
             listed = finding->function;
-            listing_deinit(&listing);
-            module_list(finding->module, listed, &listing);
-            search_rename(finding, &listing);
+            listing = listing_queue_next_listing(queue);
+            module_list(finding->module, listed, listing);
+            search_rename(finding, listing);
             if (options.source)
-                attach_sources(call, reader, finding, &listing);
+                attach_sources(call, reader, finding, listing);
         }
-        CLEANUP(freep) bool *focus = search_focus(search, finding, &listing);
-        struct listing_subject subject = {&listing, .focus = focus};
-        if (finding->copy) {
-            subject.name = finding->name;
-            subject.inlined_into = listing.name;
-        }
-        if (stream.terminal)
-            json_stream_element(&stream, listing_view_json(&subject, &options));
-        else
-            listing_view_text(terminal, &subject, &options);
+        listing_queue_add(queue, subject_of(search, finding, listing));
     }
-    if (stream.terminal)
-        json_stream_end(&stream);
+    listing_queue_finish(queue);
+    return NULL;
 }
 
 static struct error *show(struct invocation *call, struct library *library)
@@ -85,8 +90,7 @@ static struct error *show(struct invocation *call, struct library *library)
         return list_functions(call, library);
     CLEANUP(search_deinit) struct search search = {0};
     TRY(search_library(&search, library, function, !arguments_flag(&call->arguments, "no-copies")));
-    show_findings(call, &search);
-    return NULL;
+    return show_findings(call, &search);
 }
 
 struct error *asm_code_run(struct invocation *call, const char *name, const string_vector *paths)

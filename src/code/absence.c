@@ -11,11 +11,12 @@ struct advice {
     const char *debug, *keep, *unstripped;
 };
 
-static const struct advice c_advice = {"-g", "__attribute__((noinline, used))", "without -s"};
-static const struct advice rust_advice = {"-g (in Cargo, debug = true)", "#[inline(never)]",
+static const struct advice c_advice = {"with -g", "__attribute__((noinline, used))", "without -s"};
+static const struct advice rust_advice = {"with -g (in Cargo, debug = true)", "#[inline(never)]",
                                           "with strip = false"};
-static const struct advice d_advice = {"-g", "pragma(inline, false)", "without -L-s"};
-static const struct advice go_advice = {"no -ldflags=-w", "//go:noinline", "without -ldflags=-s"};
+static const struct advice d_advice = {"with -g", "pragma(inline, false)", "without -L-s"};
+static const struct advice go_advice = {"without -ldflags=-w", "//go:noinline",
+                                        "without -ldflags=-s"};
 
 /* What the library shows about the name, and about how it was built. */
 struct evidence {
@@ -25,7 +26,7 @@ struct evidence {
     bool is_imported, is_data, has_no_code;
     bool stripped, has_debug;
     size_t functions, undescribed; /* All, and those that the debug information leaves out. */
-    bool main_is_undescribed;
+    bool has_rust_main, rust_main_is_described;
     struct text name;
 };
 
@@ -69,18 +70,25 @@ static void weigh_symbols(struct evidence *evidence, struct module *module)
     evidence->has_debug |= debug_is_present(debug);
     vector_each (symbol, &symbols->imports)
         evidence->is_imported |= symbol_matches(evidence, *symbol);
+    vector_each (symbol, &symbols->thread_locals)
+        evidence->is_data |= symbol_matches(evidence, symbol->name);
     vector_each (symbol, &symbols->all) {
         evidence->advice = advice_for(symbol->name) ?: evidence->advice;
         if (!image_code_at(module_image(module), symbol->address).size) {
             evidence->is_data |= symbol_matches(evidence, symbol->name);
             continue;
         }
-        const char *name = name_of(evidence, symbol->name);
+        text_clear(&evidence->name);
+        symbols_add_name(symbols, symbol, &evidence->name);
+        const char *name = text_string(&evidence->name);
         suggestions_consider(evidence->suggestions, name);
         evidence->functions++;
-        if (symbol->size && !debug_place_at(debug, symbol->address)) {
-            evidence->undescribed++;
-            evidence->main_is_undescribed |= string_ends_with(name, "::main");
+        bool described = !symbol->size || debug_scope_at(debug, symbol->address);
+        evidence->undescribed += !described;
+        if (advice_for(symbol->name) == &rust_advice && string_ends_with(name, "::main") &&
+            !string_starts_with(name, "std::")) {
+            evidence->has_rust_main = true;
+            evidence->rust_main_is_described |= described;
         }
     }
 }
@@ -151,7 +159,9 @@ static bool add_known_reason(const struct library *library, const struct evidenc
 static bool lacks_debug(const struct evidence *evidence)
 {
     enum { START_UP_FUNCTIONS = 4 };
-    return !evidence->has_debug || evidence->main_is_undescribed ||
+    if (evidence->has_rust_main)
+        return !evidence->rust_main_is_described;
+    return !evidence->has_debug ||
            evidence->undescribed > START_UP_FUNCTIONS + evidence->functions / 10;
 }
 
@@ -165,15 +175,35 @@ static void add_likely_reason(struct evidence *evidence, struct text *message)
                         advice->unstripped);
     } else if (lacks_debug(evidence)) {
         text_add_format(message,
-                        "if it was inlined, that cannot be seen without debug info; build with %s, "
+                        "if it was inlined, that cannot be seen without debug info; build %s, "
                         "or mark it %s",
                         advice->debug, advice->keep);
+    } else if (advice == &rust_advice) {
+        text_add(message, "a function that is never called, a generic that is never instantiated "
+                          "and one that was merged with its twin leave no trace; call it, or look "
+                          "in the rlib or in --emit asm, where a twin keeps its name");
     } else {
         text_add_format(message,
                         "a function that is never called, a generic that is never instantiated and "
                         "one that was merged with its twin leave no trace; call it and mark it %s",
                         advice->keep);
     }
+}
+
+/* After a near name, which is then the likeliest cause, other causes get a few words at most. */
+static void add_other_cause(const struct evidence *evidence, struct text *message)
+{
+    if (evidence->stripped && !evidence->has_debug)
+        text_add(message, " The file is stripped, so only exported functions have names");
+    else if (lacks_debug(evidence))
+        text_add_format(message, " If it was inlined, build %s", evidence->advice->debug);
+    else if (evidence->advice == &rust_advice)
+        text_add(message, " Or rustc merged it with an identical function");
+}
+
+static bool is_bare_address(const char *text)
+{
+    return isdigit((unsigned char)*text) && !text[strspn(text, "0123456789abcdefABCDEF")];
 }
 
 struct error *absence_of_function(struct library *library, const struct pattern *pattern)
@@ -202,12 +232,16 @@ struct error *absence_of_function(struct library *library, const struct pattern 
     text_add_format(&message, "%s: no function matches '%s'; ", library->name,
                     pattern_text(pattern));
     const char *nearest = suggestions_phrase(suggestions);
-    if (!add_known_reason(library, &evidence, &message)) {
+    if (is_bare_address(pattern_text(pattern))) {
+        text_add_format(&message, "for an address, write 0x%s", pattern_text(pattern));
+    } else if (add_known_reason(library, &evidence, &message)) {
         if (nearest)
-            text_add_format(&message, "%s Otherwise: ", nearest);
-        add_likely_reason(&evidence, &message);
+            text_add_format(&message, ". Or %s", nearest);
     } else if (nearest) {
-        text_add_format(&message, ". Or %s", nearest);
+        text_add(&message, nearest);
+        add_other_cause(&evidence, &message);
+    } else {
+        add_likely_reason(&evidence, &message);
     }
     text_deinit(&evidence.name);
     return error_of_kind(ERROR_NO_MATCH, "%s", text_string(&message));

@@ -38,7 +38,7 @@ static void index_names(const struct symbols *symbols, name_index *index)
     vector_each (symbol, &symbols->all)
         if (symbol->kind == SYMBOL_FUNCTION && symbol->size)
             vector_push(index, {hash_bytes(symbol->name, strlen(symbol->name)), symbol});
-    vector_sort(index, compare_named);
+    vector_sort_by_key(index, hash, compare_named);
 }
 
 /* Static functions may share a name: take the one from the part's own file, or the global one. */
@@ -72,7 +72,8 @@ static void find_split_parts(struct module *module, split_parts *parts, struct m
     vector_each (symbol, &symbols->all) {
         struct span span, owner_span;
         size_t length = strchr(symbol->name, '.') ? name_owner_length(symbol->name) : 0;
-        if (!length || symbol != symbols_at(symbols, symbol->address) ||
+        if (!length || symbols_is_go(symbols, symbol) ||
+            symbol != symbols_at(symbols, symbol->address) ||
             !span_of(module_image(module), symbol, &span))
             continue;
         if (!index.count)

@@ -8,6 +8,7 @@
 
 enum {
     SHOWN_LENGTH = 60,
+    LONGEST_STRING = 4096,
     /* Fewer printable bytes in a row occur by chance in tables of numbers. */
     UNTERMINATED_MINIMUM = 6,
 };
@@ -21,14 +22,38 @@ static const char *escape_of(uint8_t byte)
     return byte < ARRAY_LENGTH(escapes) ? escapes[byte] : NULL;
 }
 
-static size_t printable_length(struct bytes bytes)
+/* The bytes of the character that `bytes` start with, if it is one of text in UTF-8. Else 0. */
+static size_t character_size(struct bytes bytes)
 {
-    size_t length = 0;
-    while (
-        length < bytes.size && length < SHOWN_LENGTH &&
-        (escape_of(bytes.data[length]) || (bytes.data[length] >= ' ' && bytes.data[length] <= '~')))
-        length++;
+    uint8_t first = bytes.data[0];
+    if (escape_of(first) || (first >= ' ' && first <= '~'))
+        return 1;
+    size_t size = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+    if (first < 0xc2 || first > 0xf4 || size > bytes.size)
+        return 0;
+    for (size_t i = 1; i < size; i++)
+        if ((bytes.data[i] & 0xc0) != 0x80)
+            return 0;
+    return size;
+}
+
+static size_t printable_length(struct bytes bytes, size_t limit)
+{
+    size_t length = 0, size;
+    while (length < bytes.size && length < limit &&
+           (size = character_size(bytes_slice(bytes, length, bytes.size))))
+        length += size;
     return length;
+}
+
+static void add_escaped(struct bytes bytes, size_t length, struct text *out)
+{
+    for (size_t i = 0; i < length; i++) {
+        if (escape_of(bytes.data[i]))
+            text_add(out, escape_of(bytes.data[i]));
+        else
+            text_add_char(out, (char)bytes.data[i]);
+    }
 }
 
 static bool add_string(struct bytes bytes, size_t length, bool is_whole, struct text *out)
@@ -36,27 +61,78 @@ static bool add_string(struct bytes bytes, size_t length, bool is_whole, struct 
     if (length < (is_whole ? 1 : UNTERMINATED_MINIMUM))
         return false;
     text_add_char(out, '"');
-    for (size_t i = 0; i < length; i++) {
-        if (escape_of(bytes.data[i]))
-            text_add(out, escape_of(bytes.data[i]));
-        else
-            text_add_char(out, (char)bytes.data[i]);
-    }
+    add_escaped(bytes, length, out);
     text_add(out, is_whole ? "\"" : "\"...");
     return true;
 }
 
+size_t constant_string_length(struct bytes bytes)
+{
+    size_t length = printable_length(bytes, LONGEST_STRING);
+    return length < bytes.size && !bytes.data[length] ? length : 0;
+}
+
+/* A placeholder's low bits say which of its flags, width, precision and argument follow. */
+static void skip_format_options(struct cursor *cursor, unsigned placeholder)
+{
+    static const uint8_t sizes[] = {4, 2, 2, 2};
+    for (size_t bit = 0; bit < ARRAY_LENGTH(sizes); bit++)
+        cursor_take(cursor, placeholder >> bit & 1 ? sizes[bit] : 0);
+}
+
+/* A template is pieces of text, each after its length, and placeholders; then a zero. */
+bool constant_as_rust_format(struct bytes bytes, struct text *out)
+{
+    enum { LONG_PIECE = 0x80, PLACEHOLDER = 0xc0 };
+    CLEANUP(text_deinit) struct text format = {0};
+    struct cursor cursor = cursor_over(bytes_slice(bytes, 0, LONGEST_STRING));
+    bool has_placeholder = false, after_piece = false, has_piece = false;
+    for (unsigned code; (code = cursor_unsigned(&cursor, 1)); after_piece = code < PLACEHOLDER) {
+        if (code >= PLACEHOLDER) {
+            skip_format_options(&cursor, code);
+            text_add(&format, "{}");
+            has_placeholder = true;
+            continue;
+        }
+        struct bytes piece =
+            cursor_take(&cursor, code == LONG_PIECE ? cursor_unsigned(&cursor, 2) : code);
+        if (code > LONG_PIECE || after_piece || printable_length(piece, SIZE_MAX) < piece.size)
+            return false;
+        text_add_bytes(&format, piece.data, piece.size);
+        has_piece = true;
+    }
+    if (cursor.failed || !has_placeholder || !has_piece)
+        return false;
+    text_add(out, "format ");
+    return constant_as_counted_string((struct bytes){(uint8_t *)format.chars, format.length}, out);
+}
+
 bool constant_as_string(struct bytes bytes, struct text *out)
 {
-    size_t length = printable_length(bytes);
+    size_t length = printable_length(bytes, SHOWN_LENGTH);
     /* One letter and more zeros is as likely a small integer. */
     bool lone = length == 1 && bytes.size > 3 && !bytes.data[2] && !bytes.data[3];
     return !lone && add_string(bytes, length, length < bytes.size && !bytes.data[length], out);
 }
 
+/* Of the long path in a panic's location, the end tells more than the start. */
+static bool add_end_of_path(struct bytes bytes, struct text *out)
+{
+    if (bytes.size <= SHOWN_LENGTH)
+        return false;
+    struct bytes end = bytes_slice(bytes, bytes.size - SHOWN_LENGTH, SHOWN_LENGTH);
+    if (!bytes_start_with(bytes_slice(end, end.size - strlen(".rs"), end.size), ".rs") ||
+        printable_length(end, SIZE_MAX) < end.size)
+        return false;
+    text_add(out, "...");
+    return add_string(end, end.size, true, out);
+}
+
 bool constant_as_counted_string(struct bytes bytes, struct text *out)
 {
-    size_t length = printable_length(bytes);
+    if (add_end_of_path(bytes, out))
+        return true;
+    size_t length = printable_length(bytes, SHOWN_LENGTH);
     return add_string(bytes, length, length == bytes.size, out);
 }
 

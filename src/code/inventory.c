@@ -54,7 +54,10 @@ static void add_functions(struct inventory *inventory, struct tally *tally, stru
             .address = entry - object_section_start(image, entry),
             .size = function_size(*function),
             .order = inventory->items.count,
+            .first_alias = inventory->aliases.count,
         };
+        module_function_aliases(module, *function, &inventory->aliases);
+        item.alias_count = inventory->aliases.count - item.first_alias;
         /* Copies go by DWARF's name, which may lack the symbol's parameter types. */
         const struct scope *scope = debug_scope_at(debug, entry);
         const char *name = scope ? debug_scope_full_name(debug, scope_host(scope)) : NULL;
@@ -124,4 +127,5 @@ struct error *inventory_take(struct inventory *inventory, struct library *librar
 void inventory_deinit(struct inventory *inventory)
 {
     vector_deinit(&inventory->items);
+    vector_deinit(&inventory->aliases);
 }

@@ -13,8 +13,9 @@ struct inventory_item {
     const char *module; /* NULL if it has no code of its own. */
     link_addr address;  /* As objdump shows it. */
     uint64_t size;
-    uint64_t copies, copied_bytes; /* Inlined. */
-    size_t order;                  /* By module and address. */
+    uint64_t copies, copied_bytes;   /* Inlined. */
+    size_t first_alias, alias_count; /* In the inventory's `aliases`. */
+    size_t order;                    /* By module and address. */
 };
 
 enum inventory_order {
@@ -27,6 +28,7 @@ enum inventory_order {
 /* Zero is an empty inventory. It lives no longer than the library. */
 struct inventory {
     VECTOR(struct inventory_item) items;
+    string_vector aliases;
     bool knows_inlining; /* False without debug information. */
     bool has_members;    /* Whether the items are from more than one module. */
 };

@@ -16,6 +16,11 @@ const struct listing_line *listing_line_at(const struct listing *listing, link_a
     if (!wanted)
         return NULL;
 
+    if (listing->parts.count == 1) {
+        size_t after = vector_lower_bound(&listing->lines, address, address + 1);
+        return after ? &listing->lines.items[after - 1] : NULL;
+    }
+
     /* Lines are in the order of (part, address). */
     size_t low = 0, high = listing->lines.count;
     while (low < high) {

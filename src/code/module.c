@@ -14,9 +14,10 @@ struct module {
     struct frames *frames;
     struct debug *debug;
     struct symbols symbols;
-    struct pointers pointers;
+    struct pointers pointers, named_pointers;
     struct boundaries boundaries;
-    bool has_symbols, has_pointers, has_boundaries;
+    bool has_symbols, has_pointers, has_named_pointers, has_boundaries;
+    bool has_rust;
     struct interner names;
 };
 
@@ -40,6 +41,7 @@ struct module *module_create(struct image *image)
 {
     struct module *module = memory_zeroed(1, sizeof *module);
     module->image = image;
+    module->has_rust = image_has_rust(image);
     return module;
 }
 
@@ -59,6 +61,7 @@ void module_close(struct module *module)
         debug_destroy(module->debug);
     symbols_deinit(&module->symbols);
     pointers_deinit(&module->pointers);
+    pointers_deinit(&module->named_pointers);
     boundaries_deinit(&module->boundaries);
     interner_deinit(&module->names);
     image_close(module->image);
@@ -84,6 +87,14 @@ const struct pointers *module_pointers(struct module *module)
         pointers_load(&module->pointers, module->image);
     module->has_pointers = true;
     return &module->pointers;
+}
+
+const char *module_slot_symbol(struct module *module, link_addr slot)
+{
+    if (!module->has_named_pointers)
+        pointers_load_named(&module->named_pointers, module->image);
+    module->has_named_pointers = true;
+    return pointers_symbol(&module->named_pointers, slot);
 }
 
 struct frames *module_frames(struct module *module)
@@ -145,6 +156,18 @@ const char *module_function_symbol(struct module *module, const struct function 
     return symbol ? symbol->name : NULL;
 }
 
+enum language module_function_language(struct module *module, const struct function *function)
+{
+    const char *symbol = module_function_symbol(module, function) ?: "";
+    if (span_contains(module_symbols(module)->go_code, function->entry))
+        return LANGUAGE_GO;
+    if (!name_is_mangled(symbol))
+        return module->has_rust ? LANGUAGE_RUST_OR_C : LANGUAGE_C;
+    if (symbol[1] == 'R' || name_is_legacy_rust(symbol))
+        return LANGUAGE_RUST;
+    return symbol[1] == 'D' ? LANGUAGE_D : LANGUAGE_C;
+}
+
 static const struct scope *scope_of(struct module *module, const struct function *function)
 {
     const struct scope *scope = debug_scope_at(module_debug(module), function->entry);
@@ -152,12 +175,13 @@ static const struct scope *scope_of(struct module *module, const struct function
 }
 
 static void add_symbol_name(struct module *module, const struct function *function,
-                            const char *symbol, struct text *name)
+                            const struct symbol *symbol, struct text *name)
 {
     /* Such a symbol is the same for all instances of a generic function, but for its hash. */
-    const struct scope *scope = name_is_legacy_rust(symbol) ? scope_of(module, function) : NULL;
+    const struct scope *scope =
+        name_is_legacy_rust(symbol->name) ? scope_of(module, function) : NULL;
     const char *full = scope ? debug_scope_full_name(module->debug, scope) : NULL;
-    name_of_symbol(symbol, name);
+    symbols_add_name(&module->symbols, symbol, name);
     if (full && string_starts_with(full, text_string(name)))
         text_add(name, string_starts_with(full + name->length, "::<") ? full + name->length : "");
 }
@@ -165,8 +189,9 @@ static void add_symbol_name(struct module *module, const struct function *functi
 const char *module_stub_symbol(struct module *module, const struct function *stub)
 {
     link_addr slot = map_get(&module->boundaries.stub_slots, stub->entry).id, resolver;
-    const char *symbol = pointers_symbol(module_pointers(module), slot);
-    if (!symbol && slot && pointers_target(&module->pointers, module->image, slot, &resolver)) {
+    const char *symbol = module_slot_symbol(module, slot);
+    if (!symbol && slot &&
+        pointers_target(module_pointers(module), module->image, slot, &resolver)) {
         const struct symbol *ifunc = symbols_at(module_symbols(module), resolver);
         symbol = ifunc ? ifunc->name : NULL;
     }
@@ -188,7 +213,7 @@ const char *module_function_name(struct module *module, const struct function *f
         return function->name;
 
     CLEANUP(text_deinit) struct text name = {0};
-    const char *symbol = module_function_symbol(module, function);
+    const struct symbol *symbol = symbol_of(module, function);
     const struct scope *scope;
     if (symbol)
         add_symbol_name(module, function, symbol, &name);
@@ -215,7 +240,7 @@ void module_function_aliases(struct module *module, const struct function *funct
     for (; symbol && symbol->kind == first->kind;
          symbol = symbols_next_alias(&module->symbols, symbol)) {
         text_clear(&text);
-        name_of_symbol(symbol->name, &text);
+        symbols_add_name(&module->symbols, symbol, &text);
         const char *name = interner_string(&module->names, text_string(&text));
         if (!map_slot(&seen, (uintptr_t)name)->id++ && symbol != first)
             vector_push(aliases, name);

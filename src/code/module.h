@@ -31,6 +31,15 @@ enum function_origin {
     FUNCTION_FILLER, /* Padding or data between functions. */
 };
 
+/* As far as it decides how a function's strings are kept. */
+enum language {
+    LANGUAGE_C, /* Also C++, and whatever is not known. */
+    LANGUAGE_D,
+    LANGUAGE_GO,
+    LANGUAGE_RUST,
+    LANGUAGE_RUST_OR_C, /* Its name is not mangled, and the module holds Rust. */
+};
+
 struct function {
     link_addr entry;
     const struct span *parts; /* The entry's part first. */
@@ -57,6 +66,9 @@ const struct pointers *module_pointers(struct module *module);
 struct frames *module_frames(struct module *module);
 struct debug *module_debug(struct module *module);
 
+/* pointers_symbol, without the cost of module_pointers. */
+const char *module_slot_symbol(struct module *module, link_addr slot);
+
 /* Appends all functions, by address, without the filler between them. */
 void module_functions(struct module *module, function_vector *functions);
 
@@ -70,6 +82,8 @@ const char *module_function_symbol(struct module *module, const struct function 
 
 /* The symbol that a stub leads to, or NULL. */
 const char *module_stub_symbol(struct module *module, const struct function *stub);
+
+enum language module_function_language(struct module *module, const struct function *function);
 
 /* Appends the names, other than its own, that the function's entry has. */
 void module_function_aliases(struct module *module, const struct function *function,

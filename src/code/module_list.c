@@ -1,6 +1,7 @@
 /* Building a function's listing from its module. */
 #include "binary/object.h"
 #include "code/body.h"
+#include "code/literals.h"
 #include "code/references.h"
 
 struct lister {
@@ -92,6 +93,9 @@ void module_list(struct module *module, const struct function *function, struct 
     body_read(&lister.body, module, function);
     for (size_t i = 0; i < function->part_count; i++)
         add_part(&lister, function->parts[i]);
+    enum language language = module_function_language(module, function);
+    if (language != LANGUAGE_C && language != LANGUAGE_D)
+        literals_cut(module, language, &lister.body, listing);
     if (lister.body.tables.count)
         add_cases(&lister);
     body_deinit(&lister.body);

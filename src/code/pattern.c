@@ -310,7 +310,8 @@ enum match pattern_match(const struct pattern *pattern, const char *name, const 
 {
     if (string_equals(pattern->text, name) || (symbol && matches_symbol(pattern->text, symbol)))
         return MATCH_WHOLE;
-    enum match match = match_name(pattern, name);
+    /* D's source calls it `main`, and so does the C function that its runtime starts it from. */
+    enum match match = match_name(pattern, string_equals(name, "D main") ? "main" : name);
     /* Only a glob that looks like a mangled symbol is one: `*Ev` is meant for names. */
     if (!match && symbol && pattern->glob && pattern->text[0] == '_' &&
         glob_matches(pattern, symbol))

@@ -41,7 +41,9 @@ static void add_name(struct module *module, link_addr address, struct text *name
         add_offset(address - symbol->address, name);
     } else if (object_section_start(module_image(module), address)) {
         const struct region *section = image_region_at(module_image(module), address);
-        text_add(name, section->name);
+        /* With a section for each constant, its name ends in the constant's label. */
+        text_add(name,
+                 strstr(section->name, "..L") ? strstr(section->name, "..L") + 1 : section->name);
         add_offset(address - section->start, name);
     }
 }
@@ -49,18 +51,17 @@ static void add_name(struct module *module, link_addr address, struct text *name
 /* A slot of the global offset table is named after what it points to. */
 static void add_slot_name(struct module *module, link_addr slot, struct text *name)
 {
-    const struct pointers *pointers = module_pointers(module);
-    const char *symbol = pointers_symbol(pointers, slot);
+    const char *symbol = module_slot_symbol(module, slot);
     link_addr target;
     if (symbol)
         name_of_symbol(symbol, name);
-    else if (pointers_target(pointers, module_image(module), slot, &target))
+    else if (pointers_target(module_pointers(module), module_image(module), slot, &target))
         add_name(module, target, name);
     if (name->length)
         text_add(name, "@GOTPCREL");
 }
 
-/* Rust and D keep a string as a pointer and a length, and Rust's panic locations start so. */
+/* Rust, D and Go keep a string as a pointer and a length; Rust's panic locations start so. */
 static void add_slice(struct module *module, link_addr address, struct text *content)
 {
     const struct image *image = module_image(module);
@@ -143,6 +144,27 @@ static void add_unresolved_name(const struct relocation *relocation, link_addr a
         add_offset(offset, name);
 }
 
+/* mov %fs:-4,%eax: in an executable, such a variable lies at a fixed distance. */
+static void add_thread_local(struct module *module, const struct instruction *instruction,
+                             struct text *name)
+{
+    enum { FS_PREFIX = 0x64 };
+    const struct symbols *symbols = module_symbols(module);
+    struct bytes code = image_code_at(module_image(module), instruction->address);
+    struct effects effects;
+    const struct operand *memory = &effects.memory;
+    if (code.data[0] != FS_PREFIX || !x86_effects(code, instruction->address, &effects) ||
+        memory->kind != OPERAND_FAR_MEMORY || memory->reg != NO_REGISTER || memory->value >= 0)
+        return;
+    uint64_t offset = image_thread_block_size(module_image(module)) + memory->value;
+    size_t after = vector_lower_bound(&symbols->thread_locals, address, offset + 1);
+    const struct symbol *symbol = after ? &symbols->thread_locals.items[after - 1] : NULL;
+    if (symbol && offset - symbol->address < symbol->size) {
+        name_of_symbol(symbol->name, name);
+        add_offset(offset - symbol->address, name);
+    }
+}
+
 static const char *keep(struct text *text, struct arena *arena)
 {
     const char *kept = text->length ? arena_copy(arena, text->chars, text->length) : NULL;
@@ -153,6 +175,10 @@ static const char *keep(struct text *text, struct arena *arena)
 struct reference reference_of(struct module *module, const struct function *function,
                               const struct instruction *instruction, struct arena *arena)
 {
+    /* An address takes four bytes, unless it is a short jump's. */
+    if (instruction->length <= sizeof(int32_t) && !instruction_has_target(instruction))
+        return (struct reference){REFERENCE_NONE};
+
     CLEANUP(text_deinit) struct text text = {0};
     const struct relocation *relocation =
         object_relocation_in(module_image(module), instruction->address, instruction->length);
@@ -165,9 +191,16 @@ struct reference reference_of(struct module *module, const struct function *func
         return reference;
     }
 
+    if (!reference.kind) {
+        if (module_symbols(module)->thread_locals.count)
+            add_thread_local(module, instruction, &text);
+        reference.content = keep(&text, arena);
+        return reference;
+    }
+
     bool names_itself = reference.address == function->entry &&
                         (instruction->flow == FLOW_CALL || reference.kind != REFERENCE_TARGET);
-    if (!reference.kind || (function_contains(function, reference.address) && !names_itself))
+    if (function_contains(function, reference.address) && !names_itself)
         return reference;
     const struct region *region = image_region_at(module_image(module), reference.address);
     if (!region)
@@ -185,10 +218,12 @@ struct reference reference_of(struct module *module, const struct function *func
     if (!text.length)
         add_name(module, reference.address, &text);
     reference.name = keep(&text, arena);
-    if (!region->writable && reference.kind != REFERENCE_TARGET)
-        add_content(module, instruction, &reference, &text);
-    else if (instruction->takes_address && string_starts_with(region->name, ".data.rel.ro"))
+    if (instruction->takes_address && !region->executable &&
+        (!region->writable || string_starts_with(region->name, ".data.rel.ro")) &&
+        module_function_language(module, function) != LANGUAGE_C)
         add_slice(module, reference.address, &text);
+    if (!text.length && !region->writable && reference.kind != REFERENCE_TARGET)
+        add_content(module, instruction, &reference, &text);
     reference.content = keep(&text, arena);
     return reference;
 }

@@ -1,7 +1,7 @@
 #include "code/search.h"
 
+#include "base/interner.h"
 #include "base/text.h"
-#include "binary/names.h"
 #include "binary/object.h"
 #include "code/absence.h"
 
@@ -36,7 +36,8 @@ static void seek_symbols(struct seeker *seeker)
 {
     struct module *module = seeker->module;
     CLEANUP(text_deinit) struct text alias = {0};
-    vector_each (symbol, &module_symbols(module)->all) {
+    const struct symbols *symbols = module_symbols(module);
+    vector_each (symbol, &symbols->all) {
         if (symbol->kind == SYMBOL_DATA || !pattern_may_match(seeker->pattern, symbol->name))
             continue;
         const struct function *function = module_function_at(module, symbol->address);
@@ -47,8 +48,12 @@ static void seek_symbols(struct seeker *seeker)
         if (is_own)
             text_add(&alias, module_function_name(module, function));
         else
-            name_of_symbol(symbol->name, &alias);
-        add(seeker, pattern_match(seeker->pattern, text_string(&alias), symbol->name),
+            symbols_add_name(symbols, symbol, &alias);
+        /* Of Go's symbols, which are names, `main` would find `main.cold`. */
+        bool is_name =
+            symbols_is_go(symbols, symbol) && string_equals(text_string(&alias), symbol->name);
+        add(seeker,
+            pattern_match(seeker->pattern, text_string(&alias), is_name ? NULL : symbol->name),
             symbol->address, NULL,
             !is_own && symbol->address == function->entry ? text_string(&alias) : NULL);
     }
@@ -165,6 +170,27 @@ static void drop_repeats(struct search *search, bool with_copies)
     search->findings.count = kept;
 }
 
+static const char *name_of(const struct finding *finding)
+{
+    return finding->name ?: module_function_name(finding->module, finding->function);
+}
+
+static void mark_namesakes(struct search *search)
+{
+    struct interner names = {0};
+    CLEANUP(vector_deinit) VECTOR(struct finding *) firsts = {0};
+    vector_each (finding, &search->findings) {
+        if (finding->copy)
+            break;
+        uint32_t id = interner_add(&names, name_of(finding), strlen(name_of(finding)));
+        if (id == firsts.count)
+            vector_push(&firsts, finding);
+        else
+            finding->has_namesake = firsts.items[id]->has_namesake = true;
+    }
+    interner_deinit(&names);
+}
+
 struct error *search_library(struct search *search, struct library *library, const char *text,
                              bool with_copies)
 {
@@ -179,6 +205,8 @@ struct error *search_library(struct search *search, struct library *library, con
     }
     vector_sort(&search->findings, compare_findings);
     drop_repeats(search, with_copies);
+    if (text)
+        mark_namesakes(search);
     if (search->findings.count)
         return NULL;
     return search->line.file ? absence_of_line(library, &search->line)

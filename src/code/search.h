@@ -13,6 +13,7 @@ struct finding {
     const char *name;                /* As what it was found: this may be an alias. */
     size_t order;                    /* Its module's place in the library. */
     link_addr address;
+    bool has_namesake; /* Another function that was found has the same name. */
 };
 
 /* Zero is an empty search. It lives no longer than the library. */

@@ -58,13 +58,31 @@ static void spell_sign(struct speller *speller, char sign)
     text_add_char(speller->out, sign);
 }
 
+/* Go calls the instance for `int` that for `go.shape.int`, and before 1.20 `go.shape.int_0`. */
+static const char go_shape[] = "go.shape.";
+
+static struct phrase without_position(struct phrase word)
+{
+    const char *mark = memrchr(word.start, '_', phrase_length(word));
+    if (mark && mark + 1 + strspn(mark + 1, "0123456789") == word.end)
+        word.end = mark;
+    return word;
+}
+
 static const char *spell(struct phrase list, struct text *out)
 {
     struct speller speller = {.out = out};
+    bool in_shape = false;
     for (const char *at = list.start; at < list.end;) {
+        if (at + strlen(go_shape) <= list.end && string_starts_with(at, go_shape)) {
+            in_shape = true;
+            at += strlen(go_shape);
+            continue;
+        }
         struct phrase word = {at, word_end(at, list.end)};
         if (phrase_length(word))
-            spell_word(&speller, word, word.end < list.end && *word.end == '(');
+            spell_word(&speller, in_shape ? without_position(word) : word,
+                       word.end < list.end && *word.end == '(');
         else if (*at != ' ')
             spell_sign(&speller, *at);
         at += phrase_length(word) ?: 1;

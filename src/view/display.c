@@ -67,7 +67,14 @@ static bool is_plain(char byte)
 
 static size_t plain_prefix(const char *bytes, size_t size)
 {
+    /* Eight at a time: taking a space from a byte, or adding 1, sets the top bit of any other. */
+    static const uint64_t ones = 0x0101010101010101;
     size_t length = 0;
+    for (uint64_t word; size - length >= sizeof word; length += sizeof word) {
+        memcpy(&word, bytes + length, sizeof word);
+        if (((word - ones * ' ') | (word + ones)) & ones * 0x80)
+            break;
+    }
     while (length < size && is_plain(bytes[length]))
         length++;
     return length;

@@ -34,6 +34,23 @@ static json_t *inlined_chain(struct writer *writer, const struct place *place)
     return json_incref(known->pointer);
 }
 
+/* Appends ` <name>`, if the address has one. */
+static void add_reference_name(const struct listing *listing, const struct reference *reference,
+                               struct text *text)
+{
+    const struct listing_part *part = listing_part_at(listing, reference->address);
+    if (reference->name) {
+        text_add_format(text, " <%s>", reference->name);
+    } else if (part) {
+        text_add_format(text, " <%s%s", listing->name, part > listing->parts.items ? ".cold" : "");
+        if (reference->address > part->start) {
+            text_add(text, "+0x");
+            text_add_hex(text, reference->address - part->start, 1);
+        }
+        text_add_char(text, '>');
+    }
+}
+
 static json_t *instruction_text(struct writer *writer, const struct listing_line *line)
 {
     const struct listing *listing = writer->subject->listing;
@@ -41,18 +58,17 @@ static json_t *instruction_text(struct writer *writer, const struct listing_line
     struct text *text = &writer->scratch;
     text_clear(text);
     listing_print_line(listing, line, writer->syntax, NULL, text);
-    if (reference->kind == REFERENCE_TARGET && reference->name) {
-        text_add_format(text, " <%s>", reference->name);
-    } else if (reference->kind == REFERENCE_TARGET) {
-        const struct listing_part *part = listing_part_at(listing, reference->address);
-        if (part) {
-            text_add_format(text, " <%s%s", listing->name, part > listing->parts.items ? ".cold" : "");
-            if (reference->address > part->start) {
-                text_add(text, "+0x");
-                text_add_hex(text, reference->address - part->start, 1);
-            }
-            text_add_char(text, '>');
-        }
+    if (reference->kind == REFERENCE_TARGET) {
+        add_reference_name(listing, reference, text);
+    } else if (reference->kind && listing->parts.items[0].section_start) {
+        /* In an object the number is not yet filled in, and only its name means something. */
+        if (reference->name || listing_part_at(listing, reference->address))
+            text_add(text, " #");
+        add_reference_name(listing, reference, text);
+    } else if (reference->kind == REFERENCE_DISPLACEMENT && strstr(text_string(text), "rip")) {
+        text_add(text, " # ");
+        text_add_hex(text, reference->address, 1);
+        add_reference_name(listing, reference, text);
     }
     return json_text_of_bytes(text->chars, text->length);
 }
@@ -152,6 +168,10 @@ json_t *listing_view_json(const struct listing_subject *subject,
     set(object, "module", json_text(listing->module));
     set(object, "aliases", aliases);
     set(object, "inlined_into", json_text(subject->inlined_into));
+    if (subject->inlined_into && subject->file) {
+        set(object, "call_file", json_text(subject->file));
+        set(object, "call_line", json_integer(subject->line));
+    }
     if (subject->costs)
         set_costs(object, subject);
     set(object, "instructions", instructions(subject, options->syntax));

@@ -5,6 +5,7 @@
  *     97   1170 ├> L1: add    (%rdi,%rcx,8),%rax
  */
 #include "view/display.h"
+#include "view/listing_cache.h"
 #include "view/listing_costs.h"
 #include "view/listing_heading.h"
 #include "view/listing_layout.h"
@@ -63,13 +64,15 @@ static void add_label(struct text *out, uint32_t label)
 static const char *operand_name(struct page *page, size_t index)
 {
     const struct reference *reference = &page->listing->lines.items[index].reference;
+    if (!reference->kind)
+        return NULL;
     uint32_t target = page->layout.lines[index].target;
     if (target != NO_LINE) {
         text_clear(&page->scratch);
         add_label(&page->scratch, page->layout.lines[target].label);
         return text_string(&page->scratch);
     }
-    bool to_itself = reference->kind && reference->address == page->listing->parts.items[0].start;
+    bool to_itself = reference->address == page->listing->parts.items[0].start;
     return reference->name ?: to_itself ? page->listing->name : NULL;
 }
 
@@ -77,8 +80,9 @@ static void print_instruction(struct page *page, size_t index, const char *name)
 {
     struct printed *printed = &page->printed[index];
     printed->start = page->instructions.length;
-    printed->mnemonic_length = listing_print_line(page->listing, &page->listing->lines.items[index],
-                                                  page->options->syntax, name, &page->instructions);
+    printed->mnemonic_length =
+        listing_cache_print(page->options, page->listing, &page->listing->lines.items[index], name,
+                            &page->instructions);
     printed->length = page->instructions.length - printed->start;
 }
 
@@ -109,9 +113,10 @@ static void measure(struct page *page)
         print_instruction(page, i, operand_name(page, i));
         const struct printed *printed = &page->printed[i];
         bool has_operands = printed->length > printed->mnemonic_length;
-        if (has_operands && printed->mnemonic_length <= WIDEST_MNEMONIC &&
+        if (has_operands && printed->mnemonic_length > page->mnemonic_width &&
+            printed->mnemonic_length <= WIDEST_MNEMONIC &&
             !memchr(page->instructions.chars + printed->start, ' ', printed->mnemonic_length))
-            page->mnemonic_width = MAX(page->mnemonic_width, printed->mnemonic_length);
+            page->mnemonic_width = printed->mnemonic_length;
         highest = MAX(highest, listing_shown_address(page->listing, line->address));
         most_bytes = MAX(most_bytes, line->bytes.size);
         if (options->source && (i == 0 || line->place != line[-1].place || !widest_location))
@@ -127,8 +132,7 @@ static void measure(struct page *page)
     page->label_width = labels ? strlen("L: ") + digit_count(labels, 10) : 2;
 }
 
-static const char *const unicode_cells[] = {
-    [0] = " ",
+static const char unicode_cells[][sizeof "│"] = {
     [SIDE_UP | SIDE_DOWN] = "│",
     [SIDE_DOWN | SIDE_RIGHT] = "┌",
     [SIDE_UP | SIDE_RIGHT] = "└",
@@ -140,11 +144,12 @@ static const char *const unicode_cells[] = {
     [SIDE_LEFT | SIDE_UP | SIDE_DOWN | SIDE_RIGHT] = "┼",
 };
 
-static const char *cell_text(const struct page *page, unsigned sides)
+static void add_cell(const struct page *page, unsigned sides, struct text *out)
 {
-    if (page->terminal->unicode)
-        return unicode_cells[sides];
-    return sides & SIDE_RIGHT ? "+" : sides & SIDE_UP ? "|" : sides ? "-" : " ";
+    if (sides && page->terminal->unicode)
+        text_add_bytes(out, unicode_cells[sides], strlen("│"));
+    else
+        text_add_char(out, sides & SIDE_RIGHT ? '+' : sides & SIDE_UP ? '|' : sides ? '-' : ' ');
 }
 
 /* The gutter beside a line; or, if `above`, that of a row between it and the line before. */
@@ -152,22 +157,25 @@ static void write_gutter(struct page *page, size_t index, bool above)
 {
     struct text *cells = &page->scratch;
     text_clear(cells);
-    size_t lanes = index < page->layout.line_count ? page->layout.lane_count : 0;
+    size_t lanes = index < page->layout.line_count ? page->layout.lane_count : 0, width = lanes;
     unsigned from_left = 0;
     for (size_t lane = lanes; lane-- > 0;) {
         unsigned sides = page->layout.lines[index].sides[lane];
         if (above)
             sides = sides & SIDE_UP ? SIDE_UP | SIDE_DOWN : 0;
-        text_add(cells, cell_text(page, sides | from_left));
+        add_cell(page, sides | from_left, cells);
         from_left |= sides & SIDE_RIGHT ? SIDE_LEFT : 0;
     }
-    if (from_left)
-        text_add(cells, page->layout.lines[index].arrow_head ? ">" : cell_text(page, SIDE_LEFT));
-    while (cells->length && cells->chars[cells->length - 1] == ' ')
+    if (from_left && page->layout.lines[index].arrow_head)
+        text_add_char(cells, '>');
+    else if (from_left)
+        add_cell(page, SIDE_LEFT, cells);
+    width += from_left != 0;
+    for (; width && cells->chars[cells->length - 1] == ' '; width--)
         cells->length--;
-    if (cells->length) {
+    if (width) {
         terminal_pad_to(page->terminal, page->margin_width);
-        terminal_write_bytes(page->terminal, STYLE_LABEL, cells->chars, cells->length);
+        terminal_write_measured(page->terminal, STYLE_LABEL, cells, width);
     }
 }
 
@@ -270,13 +278,15 @@ static void compose_comment(struct page *page, size_t index)
 {
     const struct reference *reference = &page->listing->lines.items[index].reference;
     text_clear(&page->comment);
-    if (reference->content) {
+    add_table(page, index);
+    /* A jump that names its table has said what is there. */
+    if (reference->content && !page->comment.length) {
         start_remark(&page->comment, reference->content);
-    } else if (reference->kind == REFERENCE_DISPLACEMENT && !operand_name(page, index)) {
+    } else if (!reference->content && reference->kind == REFERENCE_DISPLACEMENT &&
+               !operand_name(page, index)) {
         start_remark(&page->comment, "0x");
         text_add_hex(&page->comment, reference->address, 1);
     }
-    add_table(page, index);
     add_table_entries(page, index);
 }
 
@@ -318,7 +328,7 @@ static void write_margin(struct page *page, size_t index)
         text_clear(text);
         text_add_hex(text, listing_shown_address(page->listing, line->address), 1);
         terminal_pad_to(terminal, bytes_column - 1 - text->length);
-        terminal_write_bytes(terminal, STYLE_FAINT, text->chars, text->length);
+        terminal_write_measured(terminal, STYLE_FAINT, text, text->length);
     }
     if (page->bytes_width) {
         text_clear(text);
@@ -338,19 +348,22 @@ static void write_instruction(struct page *page, size_t index, enum style style)
         text_clear(text);
         add_label(text, page->layout.lines[index].label);
         text_add_char(text, ':');
-        terminal_write_bytes(terminal, STYLE_LABEL, text->chars, text->length);
+        terminal_write_measured(terminal, STYLE_LABEL, text, text->length);
     }
     terminal_pad_to(terminal, column);
 
     const struct printed *printed = &page->printed[index];
     const char *chars = page->instructions.chars + printed->start;
+    size_t gap = page->mnemonic_width - MIN(page->mnemonic_width, printed->mnemonic_length);
     text_clear(text);
     text_add_bytes(text, chars, printed->mnemonic_length);
-    while (printed->length > printed->mnemonic_length && text->length < page->mnemonic_width)
-        text_add_char(text, ' ');
+    text_add_spaces(text, printed->length > printed->mnemonic_length ? gap : 0);
     text_add_bytes(text, chars + printed->mnemonic_length,
                    printed->length - printed->mnemonic_length);
-    write_rest(page, style, text_string(text));
+    if (terminal->width == TERMINAL_UNLIMITED)
+        terminal_write_bytes(terminal, style, text->chars, text->length);
+    else
+        write_rest(page, style, text_string(text));
 }
 
 static size_t remark_column(const struct page *page)
@@ -385,6 +398,11 @@ static void write_origin(struct page *page, size_t index)
         write_origin_row(page, index, &rows.items[i]);
 }
 
+static bool shows_one_line(const struct page *page)
+{
+    return page->subject->file && !page->subject->inlined_into;
+}
+
 static void write_line(struct page *page, size_t index)
 {
     bool own = listing_subject_has(page->subject, index);
@@ -392,7 +410,7 @@ static void write_line(struct page *page, size_t index)
     fit_instruction(page, index);
     text_clear(&page->tag);
     if (!own)
-        text_add(&page->tag, "host");
+        text_add(&page->tag, shows_one_line(page) ? "other line" : "host");
     else if (page->options->source)
         write_origin(page, index);
 
@@ -426,7 +444,9 @@ static void write_fold(struct page *page, size_t first, size_t end)
     text_clear(text);
     text_add_format(text, "%s %s instruction%s%s", page->terminal->unicode ? "⋮" : "...",
                     number_grouped(end - first).text, end - first == 1 ? "" : "s",
-                    all_host ? " of the host" : "");
+                    !all_host              ? ""
+                    : shows_one_line(page) ? " of other lines"
+                                           : " of the host");
     if (lowest)
         text_add_format(text, ", with L%" PRIu32, lowest);
     if (highest > lowest)

@@ -20,6 +20,7 @@ struct listing_options {
     enum x86_syntax syntax;
     bool addresses, bytes, source;
     enum listing_folding folding;
+    struct listing_cache *cache; /* Or NULL. It speeds up the text of many listings. */
 };
 
 struct listing_costs {
@@ -36,6 +37,11 @@ struct listing_subject {
     const bool *focus;        /* For each line, whether it belongs to the subject. NULL: all do. */
     const char *name;         /* NULL for the listing's own. */
     const char *inlined_into; /* The host's name, or NULL. */
+
+    /* With a host, the call that was inlined; without, the line in focus. NULL and 0 if none. */
+    const char *file;
+    uint64_t line;
+    bool has_namesake; /* Its name does not tell it from another subject. */
 };
 
 /* The focus on all copies of an inlined function. The caller frees it. */

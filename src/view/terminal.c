@@ -142,6 +142,15 @@ void terminal_write_bytes(struct terminal *terminal, enum style style, const cha
     end_style(terminal, style);
 }
 
+void terminal_write_measured(struct terminal *terminal, enum style style, const struct text *text,
+                             size_t columns)
+{
+    begin_style(terminal, style);
+    text_add_bytes(&terminal->pending, text->chars, text->length);
+    terminal->column += columns;
+    end_style(terminal, style);
+}
+
 void terminal_write(struct terminal *terminal, enum style style, const char *string)
 {
     terminal_write_bytes(terminal, style, string, strlen(string));
@@ -232,12 +241,8 @@ void terminal_write_raw(struct terminal *terminal, const char *bytes, size_t siz
 
 void terminal_spaces(struct terminal *terminal, size_t count)
 {
-    static const char spaces[] = "                                ";
     terminal->column += count;
-    for (size_t step; count; count -= step) {
-        step = MIN(count, sizeof spaces - 1);
-        text_add_bytes(&terminal->pending, spaces, step);
-    }
+    text_add_spaces(&terminal->pending, count);
 }
 
 void terminal_pad_to(struct terminal *terminal, size_t column)

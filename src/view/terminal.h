@@ -89,6 +89,10 @@ void terminal_write_bytes(struct terminal *terminal, enum style style, const cha
 void terminal_print(struct terminal *terminal, enum style style, const char *format, ...)
     PRINTF_LIKE(3, 4);
 
+/* For digits and line drawing of our own, which need no escaping and no measuring. */
+void terminal_write_measured(struct terminal *terminal, enum style style, const struct text *text,
+                             size_t columns);
+
 /* Right-aligned in `columns`. A longer text is written whole. */
 void terminal_write_right(struct terminal *terminal, enum style style, const char *string,
                           size_t columns);

@@ -43,7 +43,7 @@ def instructions(*arguments):
 @pytest.mark.parametrize("syntax", ["att", "intel"])
 def test_instructions_are_those_of_objdump(recorded, syntax):
     dump = run("objdump", "-w", "-M", syntax, "--disassemble=churn", "program").stdout
-    expected = [("0x" + address, code.replace(" ", ""), " ".join(text.split("#")[0].split()))
+    expected = [("0x" + address, code.replace(" ", ""), " ".join(text.split()))
                 for address, code, text in re.findall(r"^ +(\w+):\t(.*?)\t(.*)", dump, re.M)]
     listed = instructions("churn", "-M", syntax)
     assert [(one["address"], one["bytes"], one["text"]) for one in listed] == expected

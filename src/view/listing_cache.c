@@ -1,0 +1,75 @@
+#include "view/listing_cache.h"
+
+#include <stdlib.h>
+
+enum { SLOT_BITS = 13, LONGEST_TEXT = 54 };
+
+struct slot {
+    uint64_t key;
+    uint8_t mnemonic_length, length; /* The length is 0 in an empty slot. */
+    char text[LONGEST_TEXT];
+};
+
+struct listing_cache {
+    struct slot slots[1 << SLOT_BITS];
+};
+
+struct listing_cache *listing_cache_create(void)
+{
+    return memory_zeroed(1, sizeof(struct listing_cache));
+}
+
+void listing_cache_destroy(struct listing_cache *cache)
+{
+    free(cache);
+}
+
+/* The bytes of a call or jump without prefixes that come before its distance; else 0. */
+static size_t opcode_size(struct bytes code)
+{
+    enum { CALL = 0xe8, JUMP = 0xe9, ESCAPE = 0x0f };
+    if (code.size == 1 + sizeof(int8_t) || code.data[0] == CALL || code.data[0] == JUMP)
+        return 1;
+    return code.data[0] == ESCAPE ? 2 : 0;
+}
+
+/* How many of a line's first bytes decide its text, but for a target's name. 0 if they do not. */
+static size_t key_size(const struct listing_line *line, const char *operand_name)
+{
+    if (line->kind != LINE_INSTRUCTION)
+        return 0;
+    if (line->reference.kind == REFERENCE_TARGET)
+        return operand_name ? opcode_size(line->bytes) : 0;
+    return operand_name || line->bytes.size > sizeof(uint64_t) ? 0 : line->bytes.size;
+}
+
+size_t listing_cache_print(const struct listing_options *options, const struct listing *listing,
+                           const struct listing_line *line, const char *operand_name,
+                           struct text *out)
+{
+    size_t size = options->cache ? key_size(line, operand_name) : 0;
+    if (!size)
+        return listing_print_line(listing, line, options->syntax, operand_name, out);
+
+    /* No instruction is the start of another, so zeros may stand for the missing bytes. */
+    uint64_t key = 0;
+    for (size_t i = 0; i < size; i++)
+        key |= (uint64_t)line->bytes.data[i] << 8 * i;
+    static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    struct slot *slot = &options->cache->slots[key * golden_ratio >> (64 - SLOT_BITS)];
+    if (slot->length && slot->key == key) {
+        text_add_bytes(out, slot->text, slot->length);
+        if (operand_name)
+            text_add(out, operand_name);
+        return slot->mnemonic_length;
+    }
+
+    size_t start = out->length;
+    size_t mnemonic_length = listing_print_line(listing, line, options->syntax, operand_name, out);
+    size_t length = operand_name ? mnemonic_length + 1 : out->length - start;
+    if (length <= LONGEST_TEXT) {
+        *slot = (struct slot){key, mnemonic_length, length};
+        memcpy(slot->text, out->chars + start, length);
+    }
+    return mnemonic_length;
+}
