@@ -1,4 +1,4 @@
-/* Saying what an instruction's operand refers to. Private to this folder. */
+/* Saying what an instruction's operand refers to. */
 #pragma once
 
 #include "base/text.h"
