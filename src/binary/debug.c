@@ -1,5 +1,6 @@
 #include "binary/debug_units.h"
 #include "binary/die_name.h"
+#include "binary/die_parameters.h"
 #include "binary/names.h"
 
 #include <dwarf.h>
@@ -29,12 +30,20 @@ const char *debug_scope_name(struct debug *debug, const struct scope *scope)
 const char *debug_scope_full_name(struct debug *debug, const struct scope *scope)
 {
     Dwarf_Die die = scope->die;
-    const char *name = debug_scope_name(debug, scope), *symbol = die_symbol(&die);
-    const char *arguments = strchr(die_identifier(&die) ?: "", '<');
-    if (!name || !arguments || !symbol || !name_is_legacy_rust(symbol))
-        return name;
-    CLEANUP(freep) char *full = string_format("%s::%s", name, arguments);
-    return interner_string(&debug->strings, full);
+    const char *name = debug_scope_name(debug, scope);
+    union map_value *known = map_slot(&debug->full_names, (uintptr_t)die_declaration(&die).addr);
+    if (!name || known->pointer)
+        return known->pointer;
+
+    const char *symbol = die_symbol(&die), *arguments = strchr(die_identifier(&die) ?: "", '<');
+    CLEANUP(text_deinit) struct text full = {0};
+    text_add(&full, name);
+    if (!symbol)
+        die_add_parameters(&die, &full);
+    else if (arguments && name_is_legacy_rust(symbol))
+        text_add_format(&full, "::%s", arguments);
+    known->pointer = (void *)interner_string(&debug->strings, text_string(&full));
+    return known->pointer;
 }
 
 const char *debug_full_path(struct debug *debug, struct unit *unit, const char *name)

@@ -42,5 +42,8 @@ void debug_scope_spans(struct debug *debug, const struct scope *scope, span_vect
 /* Its name, as name_of_symbol would give it. NULL if it has none. */
 const char *debug_scope_name(struct debug *debug, const struct scope *scope);
 
-/* The same, with the generic arguments that Rust's legacy symbols leave out: `sum::<u64>`. */
+/*
+ * The same, with the types that only DWARF has: `sum::<u64>` for one of Rust's legacy symbols, and
+ * `scale(long)` for a C++ function that has no symbol.
+ */
 const char *debug_scope_full_name(struct debug *debug, const struct scope *scope);

@@ -50,7 +50,9 @@ void debug_scopes_without_code(struct debug *debug, const struct scope_filter *f
 
 bool line_search_names_file(const struct line_search *search, const char *path)
 {
-    const char *wanted = search->file + 2 * string_starts_with(search->file, "./");
+    const char *wanted = search->file;
+    while (string_starts_with(wanted, "./") || string_starts_with(wanted, "../"))
+        wanted = strchr(wanted, '/') + 1;
     if (!path || !string_ends_with(path, wanted))
         return false;
     size_t before = strlen(path) - strlen(wanted);

@@ -75,6 +75,7 @@ void debug_destroy(struct debug *debug)
     interner_deinit(&debug->strings);
     interner_deinit(&debug->places);
     map_deinit(&debug->names);
+    map_deinit(&debug->full_names);
     map_deinit(&debug->paths);
     arena_deinit(&debug->arena);
     free(debug);

@@ -29,8 +29,8 @@ struct debug {
     VECTOR(struct unit) units;
     range_table unit_ranges; /* To indexes in `units`. */
     struct interner strings, places;
-    struct map names; /* By the address of a function's declaration. */
-    struct map paths; /* By the address of libdw's file name. */
+    struct map names, full_names; /* By the address of a function's declaration. */
+    struct map paths;             /* By the address of libdw's file name. */
     struct arena arena;
 };
 

@@ -38,7 +38,7 @@ Dwarf_Die die_declaration(Dwarf_Die *die)
     return current;
 }
 
-static void add_qualifier(Dwarf_Die *enclosing, struct text *out)
+static void add_qualifier(Dwarf_Die *enclosing, Dwarf_Die *member, struct text *out)
 {
     const char *name = die_identifier(enclosing);
     switch (dwarf_tag(enclosing)) {
@@ -49,6 +49,8 @@ static void add_qualifier(Dwarf_Die *enclosing, struct text *out)
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
     case DW_TAG_subprogram:
+        if (!name && string_starts_with(die_identifier(member) ?: "", "operator()"))
+            name = "{lambda}";
         text_add_format(out, "%s::", name ?: "{unnamed type}");
         break;
     default:
@@ -68,7 +70,7 @@ static void add_qualifiers(Dwarf_Die *die, struct text *out)
             child = sibling;
         if (child.addr >= die->addr)
             return;
-        add_qualifier(&child, out);
+        add_qualifier(&child, die, out);
         parent = child;
     }
 }

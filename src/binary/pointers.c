@@ -23,6 +23,13 @@ static void add_symbolic(struct pointers *pointers, const struct image *image,
     const char *name = elf_strptr(image->elf, symbols->header.sh_link, symbol.st_name);
     if (name && *name && !relocation->r_addend)
         map_slot(&pointers->named, relocation->r_offset)->pointer = (void *)name;
+    unsigned type = GELF_R_TYPE(relocation->r_info);
+    const char *suffix = type == R_X86_64_DTPMOD64  ? "@tlsgd"
+                         : type == R_X86_64_TPOFF64 ? "@gottpoff"
+                         : type == R_X86_64_TLSDESC ? "@tlsdesc"
+                                                    : NULL;
+    if (suffix)
+        map_slot(&pointers->suffixes, relocation->r_offset)->pointer = (void *)suffix;
     if (symbol.st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
         vector_push(&pointers->inner,
                     {relocation->r_offset, symbol.st_value + relocation->r_addend});
@@ -110,11 +117,17 @@ void pointers_deinit(struct pointers *pointers)
 {
     vector_deinit(&pointers->inner);
     map_deinit(&pointers->named);
+    map_deinit(&pointers->suffixes);
 }
 
 const char *pointers_symbol(const struct pointers *pointers, link_addr slot)
 {
     return map_get(&pointers->named, slot).pointer;
+}
+
+const char *pointers_suffix(const struct pointers *pointers, link_addr slot)
+{
+    return map_get(&pointers->suffixes, slot).pointer ?: "@GOTPCREL";
 }
 
 bool pointers_target(const struct pointers *pointers, const struct image *image, link_addr slot,

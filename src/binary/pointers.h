@@ -14,17 +14,22 @@ struct pointer {
 struct pointers {
     VECTOR(struct pointer) inner; /* Those into the image itself, by slot. */
     struct map named;             /* From a slot to the symbol that the loader looks up for it. */
+    struct map suffixes;          /* Of the named slots that hold no address. */
 };
 
 void pointers_load(struct pointers *pointers, const struct image *image);
 
-/* Loads only what pointers_symbol needs, which in a large library is a small part. */
+/* Loads only what pointers_symbol and pointers_suffix need, which in a large library is a small
+ * part. */
 void pointers_load_named(struct pointers *pointers, const struct image *image);
 
 void pointers_deinit(struct pointers *pointers);
 
 /* The symbol whose address is put at `slot`, or NULL. */
 const char *pointers_symbol(const struct pointers *pointers, link_addr slot);
+
+/* How assembly asks for that slot: `@GOTPCREL`; for a thread-local variable, such as `@tlsgd`. */
+const char *pointers_suffix(const struct pointers *pointers, link_addr slot);
 
 /* The address in the image that `slot` holds at the start of a run. For an ifunc, its resolver. */
 bool pointers_target(const struct pointers *pointers, const struct image *image, link_addr slot,

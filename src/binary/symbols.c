@@ -5,7 +5,7 @@
 #include "binary/names.h"
 #include "binary/sections.h"
 
-static bool kind_of(const GElf_Sym *entry, enum symbol_kind *kind)
+static bool kind_of(const GElf_Sym *entry, uint8_t *kind)
 {
     switch (GELF_ST_TYPE(entry->st_info)) {
     case STT_FUNC:
@@ -37,6 +37,7 @@ static void add_table(struct symbols *symbols, const struct image *owner,
         if (entry.st_shndx == SHN_ABS || !kind_of(&entry, &symbol.kind))
             continue;
         symbol.name = elf_strptr(owner->elf, table->header.sh_link, entry.st_name);
+        symbol.is_ifunc = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
         symbol.unit = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? unit : 0;
         if (!symbol.name || !*symbol.name || string_starts_with(symbol.name, ".L"))
             continue;

@@ -17,7 +17,9 @@ struct symbol {
     uint64_t size;
     const char *name;
     uint32_t unit; /* For a local symbol, which source file it is from; 0 for a global one. */
-    enum symbol_kind kind;
+    uint8_t kind;  /* An enum symbol_kind. */
+    bool
+        is_ifunc; /* Its code is a resolver, which returns the function that the name stands for. */
 };
 
 struct symbols {

@@ -38,6 +38,7 @@ static struct listing_subject subject_of(const struct search *search, const stru
         .focus = search_focus(search, finding, listing),
         .file = search->line.file,
         .line = search->line.line,
+        .is_resolver = module_function_is_resolver(finding->module, finding->function),
         .has_namesake = finding->has_namesake,
     };
     if (finding->copy) {

@@ -26,7 +26,7 @@ struct evidence {
     bool is_imported, is_data, has_no_code;
     bool stripped, has_debug;
     size_t functions, undescribed; /* All, and those that the debug information leaves out. */
-    bool has_rust_main, rust_main_is_described;
+    bool has_main, main_is_described;
     struct text name;
 };
 
@@ -83,12 +83,12 @@ static void weigh_symbols(struct evidence *evidence, struct module *module)
         const char *name = text_string(&evidence->name);
         suggestions_consider(evidence->suggestions, name);
         evidence->functions++;
-        bool described = !symbol->size || debug_scope_at(debug, symbol->address);
+        bool described = !symbol->size || debug_place_at(debug, symbol->address);
         evidence->undescribed += !described;
-        if (advice_for(symbol->name) == &rust_advice && string_ends_with(name, "::main") &&
-            !string_starts_with(name, "std::")) {
-            evidence->has_rust_main = true;
-            evidence->rust_main_is_described |= described;
+        if (string_equals(name, "main") ||
+            (string_ends_with(name, "::main") && !string_starts_with(name, "std::"))) {
+            evidence->has_main = true;
+            evidence->main_is_described |= described;
         }
     }
 }
@@ -155,14 +155,16 @@ static bool add_known_reason(const struct library *library, const struct evidenc
     return true;
 }
 
-/* Start-up code never has debug information, and Rust's standard library always has. */
+/*
+ * Start-up code and thunks may have no debug information, and Rust's standard library always has.
+ * So where there is a main function, that tells best how the user's own code was built.
+ */
 static bool lacks_debug(const struct evidence *evidence)
 {
     enum { START_UP_FUNCTIONS = 4 };
-    if (evidence->has_rust_main)
-        return !evidence->rust_main_is_described;
-    return !evidence->has_debug ||
-           evidence->undescribed > START_UP_FUNCTIONS + evidence->functions / 10;
+    size_t tolerated = START_UP_FUNCTIONS + evidence->functions / (evidence->has_main ? 2 : 4);
+    return !evidence->has_debug || (evidence->has_main && !evidence->main_is_described) ||
+           evidence->undescribed > tolerated;
 }
 
 static void add_likely_reason(struct evidence *evidence, struct text *message)
@@ -179,13 +181,13 @@ static void add_likely_reason(struct evidence *evidence, struct text *message)
                         "or mark it %s",
                         advice->debug, advice->keep);
     } else if (advice == &rust_advice) {
-        text_add(message, "a function that is never called, a generic that is never instantiated "
-                          "and one that was merged with its twin leave no trace; call it, or look "
-                          "in the rlib or in --emit asm, where a twin keeps its name");
+        text_add(message, "a function leaves no trace if it is never called, never instantiated, "
+                          "folded into its caller or merged with a twin; call it and mark it "
+                          "#[inline(never)], or look in --emit asm, where a twin keeps its name");
     } else {
         text_add_format(message,
-                        "a function that is never called, a generic that is never instantiated and "
-                        "one that was merged with its twin leave no trace; call it and mark it %s",
+                        "a function leaves no trace if it is never called, never instantiated, "
+                        "folded into its caller or merged with a twin; call it and mark it %s",
                         advice->keep);
     }
 }
@@ -201,6 +203,20 @@ static void add_other_cause(const struct evidence *evidence, struct text *messag
         text_add(message, " Or rustc merged it with an identical function");
 }
 
+/* objcopy --only-keep-debug keeps the sections of code, but not their bytes. */
+static bool is_debug_file(const struct library *library)
+{
+    struct module *module = library->modules.count == 1 ? library->modules.items[0] : NULL;
+    if (!module)
+        return false;
+    bool has_section = false, has_bytes = false;
+    vector_each (region, &module_image(module)->regions) {
+        has_section |= region->executable;
+        has_bytes |= region->executable && region->bytes.size;
+    }
+    return has_section && !has_bytes && !module_image(module)->warnings.messages.count;
+}
+
 static bool is_bare_address(const char *text)
 {
     return isdigit((unsigned char)*text) && !text[strspn(text, "0123456789abcdefABCDEF")];
@@ -209,7 +225,13 @@ static bool is_bare_address(const char *text)
 struct error *absence_of_function(struct library *library, const struct pattern *pattern)
 {
     link_addr address;
-    if (!pattern)
+    if (is_debug_file(library))
+        return error_of_kind(
+            ERROR_NO_MATCH,
+            "%s holds only debug info, and no machine code; name the program that it belongs to",
+            library->name);
+    if (!pattern ||
+        (!library->modules.count && !library->bitcode_members && !library->rust_metadata.count))
         return error_of_kind(ERROR_NO_MATCH, "%s holds no machine code%s", library->name,
                              library->bitcode_members
                                  ? ", only bitcode for link-time optimisation (LTO); name the "

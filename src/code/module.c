@@ -89,12 +89,12 @@ const struct pointers *module_pointers(struct module *module)
     return &module->pointers;
 }
 
-const char *module_slot_symbol(struct module *module, link_addr slot)
+const struct pointers *module_named_pointers(struct module *module)
 {
     if (!module->has_named_pointers)
         pointers_load_named(&module->named_pointers, module->image);
     module->has_named_pointers = true;
-    return pointers_symbol(&module->named_pointers, slot);
+    return &module->named_pointers;
 }
 
 struct frames *module_frames(struct module *module)
@@ -156,6 +156,14 @@ const char *module_function_symbol(struct module *module, const struct function 
     return symbol ? symbol->name : NULL;
 }
 
+bool module_function_is_resolver(struct module *module, const struct function *function)
+{
+    const struct symbol *symbol = symbol_of(module, function);
+    while (symbol && !symbol->is_ifunc)
+        symbol = symbols_next_alias(&module->symbols, symbol);
+    return symbol;
+}
+
 enum language module_function_language(struct module *module, const struct function *function)
 {
     const char *symbol = module_function_symbol(module, function) ?: "";
@@ -189,7 +197,7 @@ static void add_symbol_name(struct module *module, const struct function *functi
 const char *module_stub_symbol(struct module *module, const struct function *stub)
 {
     link_addr slot = map_get(&module->boundaries.stub_slots, stub->entry).id, resolver;
-    const char *symbol = module_slot_symbol(module, slot);
+    const char *symbol = pointers_symbol(module_named_pointers(module), slot);
     if (!symbol && slot &&
         pointers_target(module_pointers(module), module->image, slot, &resolver)) {
         const struct symbol *ifunc = symbols_at(module_symbols(module), resolver);

@@ -66,8 +66,8 @@ const struct pointers *module_pointers(struct module *module);
 struct frames *module_frames(struct module *module);
 struct debug *module_debug(struct module *module);
 
-/* pointers_symbol, without the cost of module_pointers. */
-const char *module_slot_symbol(struct module *module, link_addr slot);
+/* Far cheaper than module_pointers, but good only for pointers_symbol and pointers_suffix. */
+const struct pointers *module_named_pointers(struct module *module);
 
 /* Appends all functions, by address, without the filler between them. */
 void module_functions(struct module *module, function_vector *functions);
@@ -82,6 +82,9 @@ const char *module_function_symbol(struct module *module, const struct function 
 
 /* The symbol that a stub leads to, or NULL. */
 const char *module_stub_symbol(struct module *module, const struct function *stub);
+
+/* Whether it is an ifunc's resolver. */
+bool module_function_is_resolver(struct module *module, const struct function *function);
 
 enum language module_function_language(struct module *module, const struct function *function);
 

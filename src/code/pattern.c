@@ -10,6 +10,7 @@
 
 struct pattern {
     char *text;
+    char *path_text;                        /* What the paths point into. */
     struct name_path type_path, trait_path; /* The two readings. */
     bool glob;
 
@@ -107,8 +108,12 @@ struct pattern *pattern_create(const char *text)
     while (length && isspace((unsigned char)text[length - 1]))
         length--;
     pattern->text = allocated(strndup(text, length));
-    name_path_parse(&pattern->type_path, pattern->text, READING_TYPE);
-    name_path_parse(&pattern->trait_path, pattern->text, READING_TRAIT);
+    /* A lambda is a type, and its code is that type's call operator. */
+    bool is_lambda = string_ends_with(pattern->text, "}") &&
+                     string_starts_with(strrchr(pattern->text, '{') ?: "", "{lambda");
+    pattern->path_text = string_format("%s%s", pattern->text, is_lambda ? "::operator()" : "");
+    name_path_parse(&pattern->type_path, pattern->path_text, READING_TYPE);
+    name_path_parse(&pattern->trait_path, pattern->path_text, READING_TRAIT);
     pattern->glob = has_wildcard(pattern->text);
     choose_words(pattern);
     return pattern;
@@ -119,6 +124,7 @@ void pattern_destroy(struct pattern *pattern)
     name_path_deinit(&pattern->type_path);
     name_path_deinit(&pattern->trait_path);
     free(pattern->text);
+    free(pattern->path_text);
     free(pattern->own_word);
     free(pattern->stem_word);
     free(pattern->mangled_word);
@@ -196,6 +202,11 @@ static bool identifiers_match(struct phrase typed, struct phrase found)
 {
     if (*typed.start == '{' && *found.start == '{')
         return closures_match(typed, found);
+    /* clang calls a lambda that is local to its file `$_0`. */
+    if (phrase_equals(typed, "{lambda}"))
+        return string_starts_with(found.start, "$_");
+    if (phrase_equals(typed, "string") && phrase_equals(found, "basic_string"))
+        return true;
     static const char keyword[] = "operator";
     if (string_starts_with(typed.start, keyword) && string_starts_with(found.start, keyword)) {
         typed.start += strlen(keyword);

@@ -51,14 +51,14 @@ static void add_name(struct module *module, link_addr address, struct text *name
 /* A slot of the global offset table is named after what it points to. */
 static void add_slot_name(struct module *module, link_addr slot, struct text *name)
 {
-    const char *symbol = module_slot_symbol(module, slot);
+    const char *symbol = pointers_symbol(module_named_pointers(module), slot);
     link_addr target;
     if (symbol)
         name_of_symbol(symbol, name);
     else if (pointers_target(module_pointers(module), module_image(module), slot, &target))
         add_name(module, target, name);
     if (name->length)
-        text_add(name, "@GOTPCREL");
+        text_add(name, pointers_suffix(module_named_pointers(module), slot));
 }
 
 /* Rust, D and Go keep a string as a pointer and a length; Rust's panic locations start so. */

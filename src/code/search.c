@@ -2,6 +2,7 @@
 
 #include "base/interner.h"
 #include "base/text.h"
+#include "binary/names.h"
 #include "binary/object.h"
 #include "code/absence.h"
 
@@ -59,6 +60,13 @@ static void seek_symbols(struct seeker *seeker)
     }
 }
 
+/* Whether a name that was put together from DWARF is only another spelling of a mangled symbol. */
+static bool is_respelling(struct module *module, const struct scope *scope, link_addr start)
+{
+    const struct symbol *symbol = symbols_at(module_symbols(module), start);
+    return !scope_symbol(scope) && symbol && name_is_mangled(symbol->name);
+}
+
 static void seek_scopes(struct seeker *seeker)
 {
     struct debug *debug = module_debug(seeker->module);
@@ -76,8 +84,12 @@ static void seek_scopes(struct seeker *seeker)
             match->id = 1 + pattern_match(seeker->pattern, name, scope_symbol(*scope));
         spans.count = 0;
         debug_scope_spans(debug, *scope, &spans);
-        add(seeker, match->id - 1, spans.items[0].start, scope_parent(*scope) ? *scope : NULL,
-            name);
+        link_addr start = spans.items[0].start;
+        if (scope_parent(*scope))
+            add(seeker, match->id - 1, start, *scope, name);
+        else
+            add(seeker, match->id - 1, start, NULL,
+                is_respelling(seeker->module, *scope, start) ? NULL : name);
     }
 }
 
@@ -132,11 +144,22 @@ static void seek(struct seeker *seeker)
     }
 }
 
+/* The colon before the number that ends the first `length` bytes of `text`, or NULL. */
+static const char *colon_before_number(const char *text, size_t length)
+{
+    const char *colon = memrchr(text, ':', length);
+    return colon && colon > text && colon[-1] != ':' && isdigit((unsigned char)colon[1]) &&
+                   colon + 1 + strspn(colon + 1, "0123456789") == text + length
+               ? colon
+               : NULL;
+}
+
+/* A column may follow the line, as in a compiler's message. */
 static void read_line_operand(struct search *search, const char *text)
 {
-    const char *colon = strrchr(text, ':');
-    if (colon && colon > text && colon[-1] != ':' && isdigit((unsigned char)colon[1]) &&
-        !colon[1 + strspn(colon + 1, "0123456789")]) {
+    const char *colon = colon_before_number(text, strlen(text));
+    if (colon) {
+        colon = colon_before_number(text, colon - text) ?: colon;
         search->line.file = arena_copy(&search->arena, text, colon - text);
         search->line.line = strtoull(colon + 1, NULL, 10);
     }

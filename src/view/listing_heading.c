@@ -87,6 +87,13 @@ void listing_heading_write(struct terminal *terminal, const struct listing_subje
     }
     if (subject->has_namesake)
         write_identity(terminal, listing);
+    if (subject->is_resolver) {
+        terminal_write_cut(
+            terminal, STYLE_PLAIN,
+            "an ifunc's resolver: it only returns the function that calls will reach",
+            terminal_room(terminal));
+        terminal_newline(terminal);
+    }
     if (subject->file) {
         text_clear(&facts);
         text_add_format(&facts, "%s:%" PRIu64, subject->file, subject->line);

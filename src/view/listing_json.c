@@ -168,6 +168,8 @@ json_t *listing_view_json(const struct listing_subject *subject,
     set(object, "module", json_text(listing->module));
     set(object, "aliases", aliases);
     set(object, "inlined_into", json_text(subject->inlined_into));
+    if (subject->is_resolver && !subject->inlined_into)
+        set(object, "resolver", json_true());
     if (subject->inlined_into && subject->file) {
         set(object, "call_file", json_text(subject->file));
         set(object, "call_line", json_integer(subject->line));

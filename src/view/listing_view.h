@@ -41,6 +41,7 @@ struct listing_subject {
     /* With a host, the call that was inlined; without, the line in focus. NULL and 0 if none. */
     const char *file;
     uint64_t line;
+    bool is_resolver;  /* Of an ifunc. */
     bool has_namesake; /* Its name does not tell it from another subject. */
 };
 

@@ -115,6 +115,21 @@ def test_each_inlined_copy_is_shown_in_its_host(compiler):
     assert f"inlined into shapes::apply(int, long) at shapes.cc:{call}\n" in shown(program, "volume")
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_inlined_overloads_and_lambdas_that_are_local_to_their_file(compiler):
+    compile_text("local.cc", """
+        namespace app { struct Pair { long a, b; }; }
+        static long mix(const app::Pair &pair, const unsigned long by) { return pair.a * 77 / by; }
+        static double mix(double x) { return x * x + 2; }
+        double host(app::Pair &pair, double x) {
+            auto step = [](long y) { return y * y * y ^ 85; };
+            return mix(pair, step(pair.b)) + mix(x);
+        }""", compiler, "-O2", "-g", "-c")
+    assert set(names("local.o", "mix")) == {"mix(app::Pair const&, unsigned long)", "mix(double)"}
+    assert set(names("local.o", "mix(double)")) == {"mix(double)"}
+    assert "0x55" in shown("local.o", "host::{lambda}")
+
+
 def test_one_source_line():
     program = build("shapes.cc", "g++ -O2 -g")
     line = line_of("shapes.cc", "square's line")
@@ -123,6 +138,7 @@ def test_one_source_line():
     assert {each["line"] for entry in entries for each in entry["instructions"]} == {line}
     text = shown(program, f"programs/shapes.cc:{line}", "--source")
     assert f"only what comes from programs/shapes.cc:{line}\n" in text and "square's line" in text
+    assert found(program, f"../programs/shapes.cc:{line}:5") == entries
     assert "try line" in miss(program, "shapes.cc:2")
     assert "no code from a file named apes.cc" in miss(program, f"apes.cc:{line}")
 
@@ -224,6 +240,12 @@ def test_operands_by_name_and_content(compiler):
     assert len(set(table.split())) == 5 and all(f"{label}:" in greet for label in table.split())
 
 
+def test_a_library_with_thread_locals_and_an_ifunc():
+    assert "per_thread@tlsgd(%rip)" in shown(build("operands.c", "gcc -O2 -shared -fPIC"), "bump")
+    libc = run("gcc", "-print-file-name=libc.so.6").stdout.strip()
+    assert "an ifunc's resolver" in shown(libc, "strlen", "--no-copies")
+
+
 def test_options_for_addresses_bytes_and_syntax():
     program = build("operands.c")
     first = found(program, "left_twin")[0]["instructions"][0]
@@ -298,6 +320,13 @@ def test_symbols_without_size_and_unknown_instructions():
 ])
 def test_a_miss_gives_its_reason(compiler, function, words):
     assert words in miss(build("shapes.cc", compiler), function)
+
+
+def test_files_without_code():
+    run("objcopy", "--only-keep-debug", build("operands.c"), "only.debug")
+    assert "only debug info" in miss("only.debug", "main")
+    run("ar", "rc", "empty.a")
+    assert "no machine code" in miss("empty.a", "main")
 
 
 @pytest.mark.parametrize("target, words", [
