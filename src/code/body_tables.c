@@ -258,6 +258,11 @@ static void add_table(struct finder *finder, ptrdiff_t jump, const struct lookup
         if (!is_case(finder, target) &&
             !(bounded && image_code_at(module_image(finder->module), target).size))
             break;
+        /* Unless the table has put the sweep out of step, a case starts an instruction. */
+        if (!function_contains(finder->function, lookup->start) &&
+            function_contains(finder->function, target) &&
+            !vector_search(&body->items, instruction.address, target))
+            break;
         has_case |= function_contains(finder->function, target);
         limit = lookup->start < target && target < limit ? target : limit;
         vector_push(&body->targets, target);

@@ -185,6 +185,30 @@ static link_addr function_end(const struct tracer *tracer, link_addr start, link
     return end;
 }
 
+/*
+ * Assembly keeps tables amid its code, and takes their addresses as it takes those of functions.
+ * Data that is read as code soon turns to nonsense, also past a byte that happens to be a return.
+ */
+static bool looks_like_code(const struct tracer *tracer, link_addr start, link_addr limit)
+{
+    enum { ENOUGH = 24 };
+    link_addr at = start;
+    for (int count = 0; count < ENOUGH && at < limit; count++) {
+        bool known;
+        struct instruction instruction = decode_before(tracer->image, at, limit, &known);
+        at += instruction.length;
+        if (instruction.is_outlandish || (!known && instruction.length == 1) ||
+            (instruction_has_target(&instruction) && tracer->image->kind != IMAGE_OBJECT &&
+             !image_code_at(tracer->image, instruction.immediate.value).size))
+            return false;
+        if (!instruction_falls_through(&instruction) &&
+            (instruction_jumps_indirectly(&instruction) || at % 16 == 0 ||
+             skip_padding(tracer->image, at, limit) > at))
+            return true;
+    }
+    return true;
+}
+
 /* The end of the function that DWARF has at `start`, or 0. */
 static link_addr dwarf_function_end(const struct tracer *tracer, link_addr start)
 {
@@ -217,6 +241,9 @@ static link_addr add_next(struct tracer *tracer, link_addr start, link_addr gap_
     } else if (end == start && (end = dwarf_function_end(tracer, start))) {
         origin = FUNCTION_DWARF;
         end = end < gap_end ? end : gap_end;
+    } else if (!end && !(symbol && (symbol->kind == SYMBOL_FUNCTION || !symbol->unit)) &&
+               !looks_like_code(tracer, start, limit)) {
+        end = limit;
     } else if (!end) {
         origin = FUNCTION_FLOW;
         end = function_end(tracer, start, limit);

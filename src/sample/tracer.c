@@ -107,7 +107,8 @@ static enum stack_end walk(struct tracer *tracer, const struct sample_event *sam
         return walk_stack(&(struct walk_space){tracer, locate, read_live},
                           &(struct walk_sample){.registers = *registers,
                                                 .stack_start = {registers->values[RSP]},
-                                                .stack = sample->stack},
+                                                .stack = sample->stack,
+                                                .time = tracer->sample->time},
                           &tracer->frames);
     tracer->frames.count = 0;
     struct code_site site;

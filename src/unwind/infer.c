@@ -3,6 +3,7 @@
 
 #include "binary/names.h"
 #include "unwind/analysis.h"
+#include "unwind/entrances.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,10 +13,12 @@ enum { BASE_BUDGET = 1 << 19, BUDGET_PER_BYTE = 32, BUDGET_LIMIT = 1 << 24 };
 
 struct inference {
     struct callees callees;
+    struct entrances entrances;
 };
 
 struct coverer {
     struct callees *callees;
+    struct entrances *entrances;
     const struct function *function;
     struct inferred_function *result;
     struct map indexes; /* By address, one more than the index in the result. */
@@ -23,7 +26,6 @@ struct coverer {
     address_vector called; /* Labels within the function that are called, and not yet covered. */
     struct map data;       /* Addresses within the function that are read as data. */
 
-    bool has_hidden_code; /* Something is known to lead to code that no path reaches. */
     /* The frame at the computed jumps whose targets are unknown. */
     enum { NO_JUMP, BARE_JUMP, FRAMED_JUMP, DISAGREEING_JUMPS } jumps;
     struct row jump_row;
@@ -39,7 +41,14 @@ struct inference *inference_create(struct module *module, bool heed_cfi)
 void inference_destroy(struct inference *inference)
 {
     callees_deinit(&inference->callees);
+    vector_deinit(&inference->entrances.all);
     free(inference);
+}
+
+static size_t budget_for(const struct function *function)
+{
+    size_t budget = BASE_BUDGET + BUDGET_PER_BYTE * function_size(function);
+    return budget < BUDGET_LIMIT ? budget : BUDGET_LIMIT;
 }
 
 static struct inferred *find(const struct coverer *coverer, link_addr address)
@@ -58,7 +67,8 @@ static struct inferred *add(struct coverer *coverer, const struct instruction *i
 {
     union map_value *number = map_slot(&coverer->indexes, instruction->address);
     if (!number->id)
-        number->id = 1 + vector_push(&coverer->result->instructions, {*instruction, BASIS_UNREACHED});
+        number->id =
+            1 + vector_push(&coverer->result->instructions, {*instruction, BASIS_UNREACHED});
     return &coverer->result->instructions.items[number->id - 1];
 }
 
@@ -77,7 +87,7 @@ static void note_computed_jump(struct coverer *coverer, const struct facts *stat
     struct row row;
     facts_row(state, &row);
     bool is_bare = value_equals(state->registers[RSP], (struct value){symbol_initial(RSP)});
-    coverer->has_hidden_code = true;
+    coverer->result->has_hidden_code = true;
     if (coverer->jumps < (is_bare ? BARE_JUMP : FRAMED_JUMP)) {
         coverer->jumps = is_bare ? BARE_JUMP : FRAMED_JUMP;
         coverer->jump_row = row;
@@ -99,8 +109,9 @@ static void note_references(struct coverer *coverer, const struct instruction *i
 
 static enum basis why_lost(const struct facts *state)
 {
-    return state->registers[RSP].symbol & SYMBOL_MERGED && !state->realigned.symbol ? BASIS_TWO_DEPTHS
-                                                                                    : BASIS_LOST;
+    return state->registers[RSP].symbol & SYMBOL_MERGED && !state->realigned.symbol
+               ? BASIS_TWO_DEPTHS
+               : BASIS_LOST;
 }
 
 /* Takes the states of an analysis for the instructions that have none yet. */
@@ -175,16 +186,20 @@ static void cover_called(struct coverer *coverer)
     }
 }
 
+enum { NOP = 0x90, HOST_LIMIT = 4 };
+
 enum belief { IS_NO_ENTRY, MAY_BE_ENTRY, IS_ENTRY };
 
 /* Whether the function's start is entered by calls, with no frame built. */
-static enum belief belief_in_entry(const struct coverer *coverer)
+static enum belief belief_in_entry(const struct coverer *coverer, const struct function *function)
 {
     struct module *module = coverer->callees->module;
-    const struct function *function = coverer->function;
     const char *symbol = module_function_symbol(module, function);
+    /* GCC puts a nop before a landing pad that would start a cold part, and its row after that. */
+    link_addr first =
+        function->entry + (image_code_at(module_image(module), function->entry).data[0] == NOP);
     const struct row *row =
-        coverer->callees->heed_cfi ? frames_row(module_frames(module), function->entry) : NULL;
+        coverer->callees->heed_cfi ? frames_row(module_frames(module), first) : NULL;
     if (symbol && name_owner_length(symbol))
         return IS_NO_ENTRY;
     if (row)
@@ -197,15 +212,34 @@ static enum belief belief_in_entry(const struct coverer *coverer)
     return symbol || function->is_called ? IS_ENTRY : MAY_BE_ENTRY;
 }
 
+/* Covers what other functions reach when they jump here with their frames built. */
+static bool cover_from_hosts(struct coverer *coverer, const struct facts *at_entry)
+{
+    size_t cursor = 0, before = coverer->result->instructions.count;
+    for (int tries = 0; tries < HOST_LIMIT && coverer->result->instructions.count == before;
+         tries++) {
+        const struct function *host = entrances_next(coverer->entrances, coverer->callees->module,
+                                                     coverer->function, &cursor);
+        if (!host)
+            break;
+        coverer->budget += coverer->budget ? budget_for(host) : 0;
+        enum belief belief = belief_in_entry(coverer, host);
+        cover_forward(coverer, host->entry, at_entry, BASIS_ENTRY,
+                      belief == IS_ENTRY ? BASIS_ENTRY : BASIS_UNREACHED);
+    }
+    return coverer->result->instructions.count > before;
+}
+
 static void cover_entry(struct coverer *coverer)
 {
     link_addr entry = coverer->function->entry;
-    enum belief belief = belief_in_entry(coverer);
+    enum belief belief = belief_in_entry(coverer, coverer->function);
     struct facts state;
     state_start(&state, true);
     if (!cover_forward(coverer, entry, &state, BASIS_ENTRY,
-                       belief == IS_ENTRY ? BASIS_ENTRY : BASIS_UNREACHED)) {
-        coverer->has_hidden_code = true;
+                       belief == IS_ENTRY ? BASIS_ENTRY : BASIS_UNREACHED) &&
+        !cover_from_hosts(coverer, &state)) {
+        coverer->result->has_hidden_code = true;
         if (!cover_by_look_ahead(coverer, entry) && belief == MAY_BE_ENTRY)
             cover_forward(coverer, entry, &state, BASIS_ENTRY, BASIS_ASSUMED);
     }
@@ -215,7 +249,8 @@ static void cover_entry(struct coverer *coverer)
 static struct instruction decode_at(const struct coverer *coverer, link_addr address)
 {
     struct instruction instruction;
-    x86_decode(image_code_at(module_image(coverer->callees->module), address), address, &instruction);
+    x86_decode(image_code_at(module_image(coverer->callees->module), address), address,
+               &instruction);
     return instruction;
 }
 
@@ -256,8 +291,9 @@ static void sweep(struct coverer *coverer, struct span part)
         const struct inferred *known = find(coverer, at);
         struct instruction instruction = known ? known->instruction : decode_at(coverer, at);
         in_data = !known && (in_data || map_get(&coverer->data, at).id);
-        if (at >= next_try && (known ? !known->facts
-                                     : coverer->has_hidden_code && !instruction.padding && !in_data))
+        if (at >= next_try &&
+            (known ? !known->facts
+                   : coverer->result->has_hidden_code && !instruction.padding && !in_data))
             next_try = cover_stray(coverer, at);
 
         /* Unreached bytes must not swallow the start of a real instruction. */
@@ -280,9 +316,8 @@ static int compare_addresses(const void *left, const void *right)
 void inference_run(struct inference *inference, const struct function *function,
                    const address_vector *code, struct inferred_function *result)
 {
-    size_t budget = BASE_BUDGET + BUDGET_PER_BYTE * function_size(function);
-    struct coverer coverer = {&inference->callees, function, result,
-                              .budget = budget < BUDGET_LIMIT ? budget : BUDGET_LIMIT};
+    struct coverer coverer = {&inference->callees, &inference->entrances, function, result,
+                              .budget = budget_for(function)};
     *result = (struct inferred_function){.preserved = CALLEE_SAVED};
     cover_entry(&coverer);
     if (code)

@@ -40,6 +40,8 @@ struct inferred_function {
     register_set preserved;
     /* It loads rsp from elsewhere, as longjmp does, and its CFI may describe that other stack. */
     bool switches_stack;
+    /* Something leads to code that no known path reaches, so what is unreached may not be dead. */
+    bool has_hidden_code;
     VECTOR(struct arena) arenas;
 };
 

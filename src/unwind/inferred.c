@@ -25,7 +25,8 @@ register_set inferred_faults(const struct inferred_function *result,
     if (!row || row->signal_frame || row->registers[RIP].kind == RULE_UNKNOWN)
         return 0;
     if (!facts) {
-        *undecided = true;
+        *undecided |= instruction->basis != BASIS_UNREACHED ||
+                      (result->has_hidden_code && !instruction->instruction.padding);
         return 0;
     }
 

@@ -38,6 +38,7 @@ struct walk_sample {
     struct registers registers;
     struct run_addr stack_start; /* Where `stack` was copied from. */
     struct bytes stack;
+    uint64_t time; /* By CLOCK_MONOTONIC, in nanoseconds. It matters only with `read_live`. */
 };
 
 struct walk_frame {

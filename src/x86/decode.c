@@ -79,6 +79,29 @@ static struct field immediate_of(const ZydisDecodedInstruction *decoded, link_ad
     return raw->size >= 32 ? (struct field){raw->offset, false, raw->value.u} : (struct field){0};
 }
 
+static bool is_outlandish(const ZydisDecodedInstruction *decoded)
+{
+    switch (decoded->mnemonic) {
+    case ZYDIS_MNEMONIC_HLT:
+    case ZYDIS_MNEMONIC_INT3:
+        return false;
+    case ZYDIS_MNEMONIC_CLI:
+    case ZYDIS_MNEMONIC_STI:
+    case ZYDIS_MNEMONIC_INT1:
+    case ZYDIS_MNEMONIC_IRETD:
+    case ZYDIS_MNEMONIC_XLAT:
+        return true;
+    case ZYDIS_MNEMONIC_ADD: /* Two zero bytes. */
+        return !decoded->opcode && !decoded->raw.modrm.mod && !decoded->raw.modrm.reg &&
+               !decoded->raw.modrm.rm;
+    default:
+        return decoded->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED ||
+               decoded->meta.branch_type == ZYDIS_BRANCH_TYPE_FAR ||
+               decoded->meta.category == ZYDIS_CATEGORY_IO ||
+               decoded->meta.category == ZYDIS_CATEGORY_IOSTRINGOP || decoded->raw.disp.size == 64;
+    }
+}
+
 void x86_summarise(const ZydisDecodedInstruction *decoded, link_addr address,
                    struct instruction *instruction)
 {
@@ -89,6 +112,7 @@ void x86_summarise(const ZydisDecodedInstruction *decoded, link_addr address,
         .flow = flow_of(decoded),
         .padding =
             decoded->mnemonic == ZYDIS_MNEMONIC_NOP || decoded->mnemonic == ZYDIS_MNEMONIC_INT3,
+        .is_outlandish = is_outlandish(decoded),
         .takes_address = decoded->mnemonic == ZYDIS_MNEMONIC_LEA,
         .displacement = displacement_of(decoded, end),
         .immediate = immediate_of(decoded, end),
