@@ -92,7 +92,8 @@ void state_overwrite(struct facts *state, struct slot_address address, int64_t s
         const struct slot_address *own = &state->slots[i].address;
         int64_t distance = (int64_t)own->base.offset - address.base.offset;
         if (own->base.symbol != address.base.symbol || own->index != address.index ||
-            own->scale != address.scale || distance <= -(int64_t)sizeof(uint64_t) || distance >= size)
+            own->scale != address.scale || distance <= -(int64_t)sizeof(uint64_t) ||
+            distance >= size)
             state->slots[kept++] = state->slots[i];
     }
     state->slot_count = kept;
@@ -123,14 +124,15 @@ void state_merge_register(struct facts *state, enum reg reg, uint32_t maker, uin
         struct slot slot = state->slots[i];
         if (slot.address.base.symbol != old.symbol || !value_is_entry_based(slot.value))
             continue;
-        slot.address.base = value_plus(state->registers[RSP], (int64_t)slot.address.base.offset - old.offset);
-        slot.store ^= SYMBOL_MERGED;
+        slot.address.base =
+            value_plus(state->registers[RSP], (int64_t)slot.address.base.offset - old.offset);
+        slot.store += SYMBOL_MERGED; /* Losing the copy must not lose the original. */
         state_add_slot(state, slot);
     }
 }
 
-bool state_shares_slot(const struct facts *state, const struct slot *slot, const struct facts *other,
-                       uint32_t maker)
+bool state_shares_slot(const struct facts *state, const struct slot *slot,
+                       const struct facts *other, uint32_t maker)
 {
     /* Paths mostly have the same slots in the same order. */
     size_t index = slot - state->slots;
