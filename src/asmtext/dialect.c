@@ -55,6 +55,12 @@ static struct votes count_votes(struct excerpt source)
     return votes;
 }
 
+bool dialect_is_nasm(struct excerpt source)
+{
+    struct votes votes = count_votes(source);
+    return votes.nasm > votes.gnu;
+}
+
 static struct error *refuse_by_extension(const char *path)
 {
     static const struct {

@@ -11,3 +11,5 @@
  * source for x86. Tells whether its first instruction stands under `.intel_syntax`.
  */
 struct error *dialect_require_x86(struct excerpt source, const char *path, bool *intel);
+
+bool dialect_is_nasm(struct excerpt source);

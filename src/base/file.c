@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct error *file_map_descriptor(int descriptor, const char *path, struct mapped_file *file)
 {
@@ -40,6 +41,18 @@ void file_unmap(struct mapped_file *file)
     if (file->bytes.size)
         munmap((void *)file->bytes.data, file->bytes.size);
     *file = (struct mapped_file){0};
+}
+
+bool file_write_all(int descriptor, const void *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            TEMP_FAILURE_RETRY(write(descriptor, (const char *)bytes + done, size - done));
+        if (written < 0)
+            return false;
+        done += written;
+    }
+    return true;
 }
 
 const char *path_name(const char *path)

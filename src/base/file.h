@@ -18,6 +18,9 @@ struct error *file_map(const char *path, struct mapped_file *file);
 struct error *file_map_descriptor(int descriptor, const char *path, struct mapped_file *file);
 void file_unmap(struct mapped_file *file);
 
+/* On failure, errno says why. */
+bool file_write_all(int descriptor, const void *bytes, size_t size);
+
 /* The part of a path after its last slash. */
 const char *path_name(const char *path);
 

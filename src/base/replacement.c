@@ -56,6 +56,28 @@ struct error *replacement_commit(struct replacement *replacement)
     return NULL;
 }
 
+static mode_t mode_for(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return status.st_mode & ACCESSPERMS;
+    mode_t mask = umask(0);
+    umask(mask);
+    return DEFFILEMODE & ~mask;
+}
+
+struct error *replacement_commit_in_place(struct replacement *replacement)
+{
+    if (!replacement->temporary)
+        return NULL;
+    if (fchmod(replacement->descriptor, mode_for(replacement->target)) != 0 ||
+        fsync(replacement->descriptor) != 0 ||
+        rename(replacement->temporary, replacement->target) != 0)
+        return cannot_write(replacement->target);
+    free(TAKE(replacement->temporary));
+    return NULL;
+}
+
 void replacement_deinit(struct replacement *replacement)
 {
     if (!replacement->target)

@@ -22,5 +22,11 @@ struct error *replacement_open(struct replacement *replacement, const char *path
 /* The descriptor stays open, for more to be appended. */
 struct error *replacement_commit(struct replacement *replacement);
 
+/*
+ * For a file that people edit. It takes its target's place in one step, with that file's mode or
+ * else the usual one, and no NAME.old is kept.
+ */
+struct error *replacement_commit_in_place(struct replacement *replacement);
+
 /* Removes the file unless it was committed. */
 void replacement_deinit(struct replacement *replacement);
