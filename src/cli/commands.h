@@ -14,6 +14,7 @@
     COMMAND(export_command) \
     HEADING("Read code") \
     COMMAND(asm_command) \
+    COMMAND(cfi_add_command) \
     HEADING("Compare") \
     HEADING("Other") \
     COMMAND(help_command)

@@ -1,0 +1,174 @@
+#include "cfi/add_assemble.h"
+
+#include "binary/object.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SHELL_CANNOT_RUN = 126, SHELL_CANNOT_FIND = 127 };
+
+struct files {
+    int input, output, messages;
+};
+
+bool assembler_preprocesses(const struct assembler *assembler)
+{
+    return string_ends_with(assembler->path, ".S") || string_ends_with(assembler->path, ".sx");
+}
+
+static struct error *cannot_run(const struct assembler *assembler)
+{
+    return error_new("%s: cannot run the compiler: %s", assembler->path, strerror(errno));
+}
+
+/* A line marker gives the text its file's name. */
+static struct error *write_input(const struct assembler *assembler, struct excerpt text, int input)
+{
+    CLEANUP(text_deinit) struct text whole = {0};
+    text_add(&whole, assembler_preprocesses(assembler) ? "#line 1 \"" : "# 1 \"");
+    for (const char *at = assembler->path; *at; at++)
+        text_add_char(&whole, strchr("\"\\\r\n", *at) ? '?' : *at);
+    text_add(&whole, "\"\n");
+    text_add_bytes(&whole, text.chars, text.length);
+    text_add_char(&whole, '\n');
+    return file_write_all(input, whole.chars, whole.length) ? NULL : cannot_run(assembler);
+}
+
+static void add_option(string_vector *words, const char *option, const char *value)
+{
+    vector_push(words, option);
+    vector_push(words, value);
+}
+
+static void spell_command(const struct assembler *assembler, const struct files *files,
+                          struct arena *arena, string_vector *words)
+{
+    CLEANUP(freep) char *beside = path_beside(assembler->path, ".");
+    const char *folder = arena_string(arena, beside);
+    vector_push(words, "sh");
+    add_option(words, "-c", arena_format(arena, "%s \"$@\"", assembler->compiler));
+    vector_push(words, "sh");
+    if (assembler_preprocesses(assembler)) {
+        add_option(words, "-x", "assembler-with-cpp");
+        add_option(words, "-iquote", folder);
+        vector_each (definition, assembler->definitions)
+            add_option(words, "-D", *definition);
+    } else {
+        add_option(words, "-x", "assembler");
+    }
+    vector_each (include, assembler->include_folders)
+        add_option(words, "-I", *include);
+    add_option(words, "-Xassembler", arena_format(arena, "-I%s", folder));
+    add_option(words, "-c", arena_format(arena, "/proc/self/fd/%d", files->input));
+    add_option(words, "-o", arena_format(arena, "/proc/self/fd/%d", files->output));
+    vector_push(words, NULL);
+}
+
+static struct error *run_compiler(const struct assembler *assembler, const struct files *files,
+                                  int *status)
+{
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    CLEANUP(vector_deinit) string_vector words = {0};
+    spell_command(assembler, files, &arena, &words);
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, files->messages, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, files->messages, STDERR_FILENO);
+    pid_t child;
+    errno = posix_spawn(&child, "/bin/sh", &actions, NULL, (char **)words.items, environ);
+    bool started = !errno;
+    posix_spawn_file_actions_destroy(&actions);
+    if (!started || TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
+        return cannot_run(assembler);
+    if (WEXITSTATUS(*status) == SHELL_CANNOT_RUN || WEXITSTATUS(*status) == SHELL_CANNOT_FIND)
+        return error_new("%s: cannot run the compiler '%s'; name one with --cc or $CC",
+                         assembler->path, assembler->compiler);
+    return NULL;
+}
+
+/* Despite the line marker, some messages name the file in memory. */
+static struct error *read_messages(const struct assembler *assembler, const struct files *files,
+                                   struct text *messages)
+{
+    CLEANUP(file_unmap) struct mapped_file said = {0};
+    TRY(file_map_descriptor(files->messages, assembler->path, &said));
+    CLEANUP(freep) char *alias = string_format("/proc/self/fd/%d", files->input);
+    const char *rest = (const char *)said.bytes.data, *end = rest + said.bytes.size;
+    for (const char *found; rest < end && (found = memmem(rest, end - rest, alias, strlen(alias)));
+         rest = found + strlen(alias)) {
+        text_add_bytes(messages, rest, found - rest);
+        text_add(messages, assembler->path);
+    }
+    text_add_bytes(messages, rest, end - rest);
+    return NULL;
+}
+
+struct error *assembler_run(const struct assembler *assembler, struct excerpt text,
+                            struct module **object, struct text *messages)
+{
+    CLEANUP(closep) int input = memfd_create("source", 0);
+    CLEANUP(closep) int output = memfd_create("object", 0);
+    CLEANUP(closep) int said = memfd_create("messages", MFD_CLOEXEC);
+    if (input < 0 || output < 0 || said < 0)
+        return cannot_run(assembler);
+    struct files files = {input, output, said};
+    int status = 0;
+    TRY(write_input(assembler, text, input));
+    TRY(run_compiler(assembler, &files, &status));
+    text_clear(messages);
+    if (status)
+        return read_messages(assembler, &files, messages);
+
+    struct image *image;
+    CLEANUP(freep) char *name =
+        string_format("the object that '%s' made of %s", assembler->compiler, assembler->path);
+    TRY(image_open_descriptor(output, name, &image));
+    *object = module_create(image);
+    return NULL;
+}
+
+/* The region at `*index` or after it that is neither an unwind table nor `ignored`, or NULL. */
+static const struct region *next_region(const struct image *image, size_t *index,
+                                        const char *ignored)
+{
+    while (*index < image->regions.count) {
+        const struct region *region = &image->regions.items[(*index)++];
+        if (!string_equals(region->name, ignored) && !string_equals(region->name, ".eh_frame") &&
+            !string_equals(region->name, ".sframe"))
+            return region;
+    }
+    return NULL;
+}
+
+bool objects_match(const struct module *a, const struct module *b, const char *ignored)
+{
+    const struct image *left = module_image(a), *right = module_image(b);
+    for (size_t i = 0, j = 0;;) {
+        const struct region *x = next_region(left, &i, ignored), *y = next_region(right, &j, ignored);
+        if (!x || !y)
+            return x == y;
+        if (x->executable != y->executable || x->bytes.size != y->bytes.size ||
+            (x->bytes.size && !bytes_equal(object_stored_bytes(left, x->bytes),
+                                           object_stored_bytes(right, y->bytes))))
+            return false;
+    }
+}
+
+link_addr objects_translate(const struct module *from, const struct module *to, link_addr address)
+{
+    const struct region *home = image_region_at(module_image(from), address);
+    size_t before = 0;
+    for (const struct region *region = module_image(from)->regions.items; region < home; region++)
+        before += region->executable;
+    vector_each (region, &module_image(to)->regions)
+        if (region->executable && !before--)
+            return region->start + (address - home->start);
+    return 0;
+}

@@ -1,0 +1,247 @@
+#include "cfi/add_script.h"
+
+#include "asmtext/outline.h"
+
+/* How many lines away a gap looks for an instruction whose indentation it can take. */
+enum { INDENTATION_REACH = 8 };
+
+struct reader {
+    struct script *script;
+    bool preprocessed;
+    struct line line;     /* The one being read. */
+    const char *counted;  /* How far `number` has counted line endings. */
+    uint32_t number;
+    int open_parentheses; /* The arguments of a preprocessor macro may span lines. */
+};
+
+static void open_block(struct reader *reader, enum block_kind kind, struct excerpt operands)
+{
+    struct script *script = reader->script;
+    const struct block *parent = &script->blocks.items[reader->line.block];
+    reader->line.block = vector_push(
+        &script->blocks, {.kind = kind,
+                          .parent = reader->line.block,
+                          .macro = kind == BLOCK_MACRO ? script->blocks.count : parent->macro,
+                          .first = script->lines.count,
+                          .end = script->lines.count,
+                          .name = token_take_solid(&operands).text,
+                          .repeats = parent->repeats || kind != BLOCK_BRANCH});
+}
+
+/* The preprocessor's branches need not nest with the assembler's blocks, so either may be open. */
+static void close_block(struct reader *reader)
+{
+    struct block *block = &reader->script->blocks.items[reader->line.block];
+    block->end = reader->script->lines.count;
+    reader->line.block = block->parent;
+}
+
+static void follow_blocks(struct reader *reader, const struct statement *statement)
+{
+    if (statement_is(statement, ".macro ")) {
+        open_block(reader, BLOCK_MACRO, statement->operands);
+    } else if (statement_is(statement, ".rept .rep .irp .irpc ")) {
+        open_block(reader, BLOCK_REPEAT, statement->operands);
+    } else if (statement_is(statement, ".endm .endmacro .endr ")) {
+        close_block(reader);
+    } else if (statement_is_control(statement)) {
+        if (excerpt_is_among(statement->name, "elif else endif .elseif .else .endif "))
+            close_block(reader);
+        if (!excerpt_is_among(statement->name, "endif .endif "))
+            open_block(reader, BLOCK_BRANCH, statement->operands);
+    }
+}
+
+static enum emission kind_of(const struct statement *statement)
+{
+    if (statement_is_data(statement) || statement_is_prefix(statement))
+        return EMITS_DATA;
+    return statement->kind == STATEMENT_INSTRUCTION ? EMITS_CODE : EMITS_PADDING;
+}
+
+static void count_parentheses(struct reader *reader, struct excerpt text)
+{
+    for (struct token token; (token = token_take(&text)).kind;) {
+        reader->open_parentheses += token_is(token, '(');
+        reader->open_parentheses -= token_is(token, ')') && reader->open_parentheses;
+    }
+}
+
+static void start_line(struct reader *reader, const char *start)
+{
+    for (; reader->counted < start; reader->counted++)
+        reader->number += *reader->counted == '\n';
+    reader->line.text.chars = start;
+    reader->line.number = reader->number;
+}
+
+static void read_statement(struct reader *reader, const struct statement *statement)
+{
+    struct line *line = &reader->line;
+    bool is_preprocessor = statement->kind == STATEMENT_PREPROCESSOR;
+    if (!line->text.chars)
+        start_line(reader, statement->text.chars);
+    line->text = excerpt_between(line->text.chars, excerpt_end(statement->text));
+    line->includes |= is_preprocessor ? excerpt_is_among(statement->name, "include ")
+                                      : statement_is(statement, ".include ");
+    enum emission kind = line->includes ? EMITS_CODE : kind_of(statement);
+    line->kind = kind > line->kind ? kind : line->kind;
+    line->has_label |= statement->kind == STATEMENT_LABEL && !outline_is_local(statement->name);
+    line->has_cfi |= excerpt_starts_with(statement->name, ".cfi_");
+    if (statement_is(statement, ".intel_syntax .att_syntax "))
+        line->intel = excerpt_is_among(statement->operands, "noprefix ");
+    if (reader->preprocessed && !is_preprocessor)
+        count_parentheses(reader, statement->text);
+    follow_blocks(reader, statement);
+}
+
+static void end_line(struct reader *reader, const char *gap)
+{
+    reader->line.gap = gap;
+    vector_push(&reader->script->lines, reader->line);
+    reader->line = (struct line){.block = reader->line.block, .intel = reader->line.intel};
+}
+
+/* Just after the first line ending in `text` that no comment or backslash hides, or NULL. */
+static const char *find_line_end(struct excerpt text)
+{
+    for (struct token token; (token = token_take(&text)).kind;)
+        if (token.kind == TOKEN_SEPARATOR && *token.text.chars != ';')
+            return text.chars;
+    return NULL;
+}
+
+/* A comment that starts on a line of the preprocessor may end on a later one. */
+static const char *statement_end(const struct statement *statement, const char *limit)
+{
+    const char *end = excerpt_end(statement->text);
+    if (statement->kind != STATEMENT_PREPROCESSOR)
+        return end;
+    struct excerpt rest = excerpt_between(statement->operands.chars, limit);
+    while (rest.chars < end) {
+        if (*rest.chars == '#')
+            rest = excerpt_between(rest.chars + 1, limit);
+        token_take(&rest);
+    }
+    return rest.chars;
+}
+
+static const char *line_start(const struct script *script, const char *within)
+{
+    const char *ending = memrchr(script->text.chars, '\n', within - script->text.chars);
+    return ending ? ending + 1 : script->text.chars;
+}
+
+/* Gap 0 follows the comments at the head of the file. */
+static const char *first_gap(struct excerpt head)
+{
+    const char *gap = head.chars;
+    for (const char *next; (next = find_line_end(excerpt_between(gap, excerpt_end(head))));)
+        gap = next;
+    return gap;
+}
+
+void script_init(struct script *script, struct excerpt text, bool preprocessed)
+{
+    *script = (struct script){.text = text};
+    vector_push(&script->blocks, {BLOCK_FILE});
+    struct reader reader = {script, preprocessed, .counted = text.chars, .number = 1};
+    const char *done = text.chars, *end = excerpt_end(text);
+    struct statement statement;
+    for (struct excerpt rest = text; statement_take(&rest, &statement);) {
+        if (statement.kind == STATEMENT_PREPROCESSOR && !preprocessed)
+            continue;
+        struct excerpt between = excerpt_between(done, statement.text.chars);
+        const char *gap = script->lines.count ? find_line_end(between) : first_gap(between);
+        if (gap && !reader.open_parentheses)
+            end_line(&reader, gap);
+        read_statement(&reader, &statement);
+        done = statement_end(&statement, end);
+        if (done > rest.chars)
+            rest = excerpt_between(done, end);
+    }
+    end_line(&reader, find_line_end(excerpt_between(done, end)) ?: end);
+}
+
+void script_deinit(struct script *script)
+{
+    vector_deinit(&script->lines);
+    vector_deinit(&script->blocks);
+}
+
+bool script_sole_instruction(const struct line *line, struct statement *instruction)
+{
+    size_t count = 0;
+    struct statement statement;
+    for (struct excerpt rest = line->text; statement_take(&rest, &statement);) {
+        if (statement.kind != STATEMENT_LABEL) {
+            *instruction = statement;
+            count++;
+        }
+    }
+    return count == 1 && instruction->kind == STATEMENT_INSTRUCTION;
+}
+
+static struct physical_line physical_line_at(const struct script *script, const char *within)
+{
+    struct excerpt rest = excerpt_between(line_start(script, within), excerpt_end(script->text));
+    struct physical_line line;
+    physical_line_take(&rest, &line);
+    return line;
+}
+
+/* That of the nearest indented instruction. Labels and macros such as ENTRY often have none. */
+static struct excerpt indentation_at(const struct script *script, uint32_t gap)
+{
+    struct excerpt fallback = {"\t", 1};
+    for (uint32_t step = 0; step < 2 * INDENTATION_REACH; step++) {
+        uint32_t index = step % 2 ? gap + 1 + step / 2 : gap - step / 2;
+        if (index >= script->lines.count || script->lines.items[index].kind != EMITS_CODE)
+            continue;
+        struct excerpt text = script->lines.items[index].text;
+        struct excerpt indentation = physical_line_at(script, text.chars).indentation;
+        struct statement first;
+        if (!statement_take(&text, &first) || first.kind != STATEMENT_INSTRUCTION)
+            continue;
+        if (indentation.length)
+            return indentation;
+        fallback = indentation;
+    }
+    return fallback;
+}
+
+static const char *line_ending_at(const struct script *script, const char *gap)
+{
+    const char *start = line_start(script, gap);
+    struct excerpt ending =
+        physical_line_at(script, start > script->text.chars ? start - 1 : start).ending;
+    return ending.length == strlen("\r\n") ? "\r\n" : "\n";
+}
+
+static void insert_lines(const struct script *script, const struct insertion *insertion,
+                         struct text *out)
+{
+    const char *gap = script->lines.items[insertion->gap].gap;
+    const char *ending = line_ending_at(script, gap);
+    struct excerpt indentation = indentation_at(script, insertion->gap);
+    bool ends_file_bare = gap != line_start(script, gap);
+    for (const char *line = insertion->lines, *end; (end = strchr(line, '\n')); line = end + 1) {
+        text_add(out, ends_file_bare ? ending : "");
+        text_add_bytes(out, indentation.chars, indentation.length);
+        text_add_bytes(out, line, end - line);
+        text_add(out, ends_file_bare ? "" : ending);
+    }
+}
+
+void script_insert(const struct script *script, const insertion_vector *insertions,
+                   struct text *out)
+{
+    const char *done = script->text.chars;
+    vector_each (insertion, insertions) {
+        const char *gap = script->lines.items[insertion->gap].gap;
+        text_add_bytes(out, done, gap - done);
+        insert_lines(script, insertion, out);
+        done = gap;
+    }
+    text_add_bytes(out, done, excerpt_end(script->text) - done);
+}

@@ -1,0 +1,78 @@
+/*
+ * A script is an assembler source seen as the gaps between its lines, where directives can go.
+ *
+ * A line here is a logical one: it holds at least one statement, and takes in the continuation
+ * lines, block comments and arguments of a preprocessor macro that belong to it. Gap n follows line
+ * n. Line 0 is empty, so that gap 0 stands before all others.
+ */
+#pragma once
+
+#include "asmtext/statement.h"
+#include "base/text.h"
+#include "base/vector.h"
+
+enum block_kind {
+    BLOCK_FILE,
+    BLOCK_BRANCH, /* One arm of an `.if` or `#if`. */
+    BLOCK_MACRO,
+    BLOCK_REPEAT,
+};
+
+/* Blocks nest. Block 0 is the file. */
+struct block {
+    enum block_kind kind;
+    uint32_t parent;
+    uint32_t macro;      /* The innermost macro that holds it, or is it; else 0. */
+    uint32_t first, end; /* Its gaps, with those of the blocks within. */
+    struct excerpt name; /* Of a macro. */
+    bool repeats;        /* It is, or lies in, a macro or a repetition. */
+};
+
+/* What the bytes that a line emits may be. A line of several statements has the greatest. */
+enum emission {
+    EMITS_PADDING,
+    EMITS_DATA,  /* Or a prefix, or an instruction that is spelt as bytes. */
+    EMITS_CODE,  /* Instructions, or whatever a macro or an included file holds. */
+};
+
+struct line {
+    struct excerpt text; /* From its first statement to its last. */
+    const char *gap;     /* Where the gap after it is. */
+    uint32_t number;     /* As an editor counts. */
+    uint32_t block;      /* Of the gap. */
+    enum emission kind;
+    bool intel;     /* The syntax in the gap. */
+    bool has_label; /* One that the object keeps. */
+    bool has_cfi;
+    bool includes;
+};
+
+struct script {
+    struct excerpt text;
+    VECTOR(struct line) lines;
+    VECTOR(struct block) blocks;
+};
+
+/* Lines for a gap, each ending in "\n", without indentation. */
+struct insertion {
+    uint32_t gap;
+    const char *lines;
+};
+
+typedef VECTOR(struct insertion) insertion_vector;
+
+/* Unless the text is `preprocessed`, as a .S file is, `# if` only starts a comment. */
+void script_init(struct script *script, struct excerpt text, bool preprocessed);
+void script_deinit(struct script *script);
+
+static inline const struct block *script_block_at(const struct script *script, uint32_t gap)
+{
+    return &script->blocks.items[script->lines.items[gap].block];
+}
+
+/* The line's instruction, if it has exactly one. */
+bool script_sole_instruction(const struct line *line, struct statement *instruction);
+
+/* Appends the text with the insertions, which are sorted by gap and look like their neighbours. */
+void script_insert(const struct script *script, const insertion_vector *insertions,
+                   struct text *out);

@@ -1,0 +1,197 @@
+#include "cfi/add_weave.h"
+
+#include "base/hash.h"
+
+/* In place of a group: the gap is also passed outside of all groups, or within several. */
+enum { MIXED = UINT32_MAX };
+
+/* In the order in which they stand within a gap. */
+enum part { PART_SYMBOL, PART_CLOSE, PART_OPEN, PART_RULES };
+
+struct piece {
+    uint32_t gap, part; /* The rules of group N are part PART_RULES + N. */
+    const char *lines;
+};
+
+struct weaver {
+    const struct routines *routines;
+    const struct trace *trace;
+    struct arena *arena;
+    const char *symbol;
+    id_vector gap_groups;  /* By gap: the group of all that pass it, MIXED, or 0 if none do. */
+    struct map guarded;    /* The gaps with directives under a condition. */
+    VECTOR(struct piece) pieces;
+};
+
+static void merge_group(uint32_t *into, uint32_t group)
+{
+    *into = !*into || *into == group ? group : MIXED;
+}
+
+static void find_gap_groups(struct weaver *weaver)
+{
+    const struct trace *trace = weaver->trace;
+    CLEANUP(vector_deinit) id_vector visit_groups = {0};
+    vector_fill(&visit_groups, trace->visits.count);
+    vector_each (routine, &weaver->routines->all)
+        for (size_t i = routine->open; routine_is_wanted(routine) && i < routine->close; i++)
+            visit_groups.items[i] = routine->group;
+    vector_fill(&weaver->gap_groups, trace->script->lines.count);
+    for (size_t i = 0; i < trace->visits.count; i++)
+        merge_group(&weaver->gap_groups.items[trace->visits.items[i].gap],
+                    visit_groups.items[i] ?: MIXED);
+}
+
+/* Assemblers differ on whether case matters in the name of a macro. */
+static uint64_t hash_name(struct excerpt name)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < name.length; i++)
+        hash = hash_mix(hash + (name.chars[i] | ('a' - 'A')));
+    return hash;
+}
+
+/* Notes that `group` would pass the macros that a line names. Returns whether that is news. */
+static bool note_uses(struct map *uses, const struct line *line, uint32_t group)
+{
+    bool is_news = false;
+    struct excerpt rest = line->text;
+    for (struct token token; (token = token_take_solid(&rest)).kind;) {
+        if (token.kind != TOKEN_WORD)
+            continue;
+        union map_value *known = map_slot(uses, hash_name(token.text));
+        uint32_t merged = known->id;
+        merge_group(&merged, group);
+        is_news |= merged != known->id;
+        known->id = merged;
+    }
+    return is_news;
+}
+
+/* Under other settings a skipped line is assembled in the FDE, if any, that is open before it. */
+static void find_skipped_uses(const struct weaver *weaver, struct map *uses)
+{
+    const struct script *script = weaver->trace->script;
+    const uint32_t *counts = weaver->trace->visit_counts.items;
+    uint32_t group = MIXED;
+    for (uint32_t gap = 0; gap < script->lines.count; gap++) {
+        const struct block *macro = &script->blocks.items[script_block_at(script, gap)->macro];
+        if (counts[gap])
+            group = weaver->gap_groups.items[gap];
+        else if (counts[macro->first] && script->lines.items[gap].kind == EMITS_CODE)
+            note_uses(uses, &script->lines.items[gap], group);
+    }
+}
+
+/* A macro that opens an FDE brings its group along, wherever it is used. */
+static bool opens_fde(const struct weaver *weaver, const struct block *macro)
+{
+    vector_each (routine, &weaver->routines->all) {
+        uint32_t gap = weaver->trace->visits.items[routine->open].gap;
+        if (routine_is_wanted(routine) && macro->first <= gap && gap < macro->end)
+            return true;
+    }
+    return false;
+}
+
+static void add_skipped_uses(struct weaver *weaver)
+{
+    const struct script *script = weaver->trace->script;
+    CLEANUP(map_deinit) struct map uses = {0};
+    find_skipped_uses(weaver, &uses);
+    for (bool is_news = uses.count; is_news;) {
+        is_news = false;
+        vector_each (block, &script->blocks) {
+            uint32_t group = block->kind == BLOCK_MACRO ? map_get(&uses, hash_name(block->name)).id : 0;
+            if (!group || opens_fde(weaver, block))
+                continue;
+            for (uint32_t gap = block->first; gap < block->end; gap++) {
+                const struct line *line = &script->lines.items[gap];
+                merge_group(&weaver->gap_groups.items[gap], group);
+                is_news |= line->kind == EMITS_CODE && note_uses(&uses, line, group);
+            }
+        }
+    }
+}
+
+/* An earlier run under other settings may have left a symbol of its own. */
+static const char *unused_symbol(const struct script *script, struct arena *arena)
+{
+    const char *symbol = ".Lcfi";
+    for (int i = 2; memmem(script->text.chars, script->text.length, symbol, strlen(symbol)); i++)
+        symbol = arena_format(arena, ".Lcfi%d", i);
+    return symbol;
+}
+
+static void add_rules(struct weaver *weaver, const struct group *group, uint32_t number)
+{
+    vector_each (insertion, &group->insertions) {
+        const char *lines = insertion->lines;
+        if (weaver->gap_groups.items[insertion->gap] != number) {
+            map_slot(&weaver->guarded, insertion->gap)->id = true;
+            lines = arena_format(weaver->arena, ".if %s == %u\n%s.endif\n", weaver->symbol, number, lines);
+        }
+        vector_push(&weaver->pieces, {insertion->gap, PART_RULES + number, lines});
+    }
+}
+
+static void add_bounds(struct weaver *weaver, const struct routine *routine)
+{
+    const struct visit *visits = weaver->trace->visits.items;
+    const char *open = ".cfi_startproc\n", *close = ".cfi_endproc\n";
+    size_t visit = routine->open;
+    while (visit < routine->close && !map_get(&weaver->guarded, visits[visit].gap).id)
+        visit++;
+    if (visit < routine->close) {
+        open = arena_format(weaver->arena, "%s.set %s,%u\n", open, weaver->symbol, routine->group);
+        close = arena_format(weaver->arena, ".set %s,0\n%s", weaver->symbol, close);
+    }
+    vector_push(&weaver->pieces, {visits[routine->open].gap, PART_OPEN, open});
+    vector_push(&weaver->pieces, {visits[routine->close].gap, PART_CLOSE, close});
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+    return COMPARE(a->gap, b->gap) ?: COMPARE(a->part, b->part);
+}
+
+static bool list_insertions(struct weaver *weaver, struct map *barred, insertion_vector *insertions)
+{
+    bool agreed = true;
+    vector_sort(&weaver->pieces, compare_pieces);
+    vector_each (piece, &weaver->pieces) {
+        if (piece == weaver->pieces.items || compare_pieces(piece - 1, piece)) {
+            vector_push(insertions, {piece->gap, piece->lines});
+        } else if (!string_equals(piece[-1].lines, piece->lines)) {
+            map_slot(barred, piece->gap)->id = true;
+            agreed = false;
+        }
+    }
+    return agreed;
+}
+
+bool weave(const struct routines *routines, const struct groups *groups, struct map *barred,
+           struct arena *arena, insertion_vector *insertions)
+{
+    const struct trace *trace = routines->trace;
+    struct weaver weaver = {routines, trace, arena, unused_symbol(trace->script, arena)};
+    find_gap_groups(&weaver);
+    add_skipped_uses(&weaver);
+    for (size_t i = 0; i < groups->all.count; i++)
+        add_rules(&weaver, &groups->all.items[i], i + 1);
+    vector_each (routine, &routines->all)
+        if (routine_is_wanted(routine))
+            add_bounds(&weaver, routine);
+    if (weaver.guarded.count)
+        vector_push(&weaver.pieces,
+                    {0, PART_SYMBOL,
+                     arena_format(arena, ".set %s,0 /* which CFI the macros emit; 0 for none */\n",
+                                  weaver.symbol)});
+
+    bool agreed = list_insertions(&weaver, barred, insertions);
+    vector_deinit(&weaver.gap_groups);
+    map_deinit(&weaver.guarded);
+    vector_deinit(&weaver.pieces);
+    return agreed;
+}
