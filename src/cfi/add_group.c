@@ -56,9 +56,11 @@ static void list_passages(const struct trace *trace, const struct routine *routi
     struct row *row = arena_array(&round->rows, struct row, 1);
     plan_initial_row(row);
     size_t next = 0;
+    bool after_branch = false;
     const struct step *step = routine->steps.items;
     for (uint32_t visit = routine->open; visit < routine->close; visit++) {
-        struct passage passage = {trace->visits.items[visit].gap, row};
+        struct passage passage = {trace->visits.items[visit].gap, row, .after_branch = after_branch};
+        after_branch |= script_branches_after(trace->script, passage.gap);
         if (!map_get(&round->changed, passage.gap).id)
             continue;
         row = arena_copy(&round->rows, row, sizeof *row);

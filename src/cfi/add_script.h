@@ -70,6 +70,13 @@ static inline const struct block *script_block_at(const struct script *script, u
     return &script->blocks.items[script->lines.items[gap].block];
 }
 
+/* Whether the line after a gap starts a branch. */
+static inline bool script_branches_after(const struct script *script, uint32_t gap)
+{
+    const struct block *next = gap + 1 < script->lines.count ? script_block_at(script, gap + 1) : NULL;
+    return next && next->kind == BLOCK_BRANCH && next->first == gap + 1;
+}
+
 /* The line's instruction, if it has exactly one. */
 bool script_sole_instruction(const struct line *line, struct statement *instruction);
 

@@ -136,7 +136,8 @@ static bool add_if_common(const struct gap *gap, enum reg column, enum form form
 static bool add_column(const struct gap *gap, enum reg column, struct text *out)
 {
     bool is_shared = trace_is_shared(gap->speller->trace, gap->passages->gap);
-    bool prefers_difference = gap->passages->cause && (column == COLUMN_CFA || is_shared);
+    bool prefers_difference = gap->passages->cause &&
+                              (column == COLUMN_CFA || is_shared || gap->passages->after_branch);
     if (prefers_difference &&
         ((!gap->speller->prefers_numbers && add_if_common(gap, column, FORM_SYMBOLIC, out)) ||
          add_if_common(gap, column, FORM_RELATIVE, out)))
