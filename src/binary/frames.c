@@ -19,11 +19,30 @@ struct frames {
     struct interner rows, expressions;
 };
 
+/*
+ * libdw overlooks the search table if its section follows .eh_frame, where gold puts it, and then
+ * reads and keeps every FDE. With the section's name hidden it finds both by the program headers.
+ */
+static Dwarf_CFI *open_eh_frame(const struct image *image)
+{
+    struct section entries, table;
+    if (!section_named(image, ".eh_frame", &entries) ||
+        !section_named(image, ".eh_frame_hdr", &table) ||
+        elf_ndxscn(table.handle) < elf_ndxscn(entries.handle))
+        return dwarf_getcfi_elf(image->elf);
+    GElf_Shdr nameless = entries.header;
+    nameless.sh_name = 0;
+    gelf_update_shdr(entries.handle, &nameless);
+    Dwarf_CFI *cfi = dwarf_getcfi_elf(image->elf);
+    gelf_update_shdr(entries.handle, &entries.header);
+    return cfi ?: dwarf_getcfi_elf(image->elf);
+}
+
 struct frames *frames_create(struct image *image)
 {
     struct frames *frames = memory_zeroed(1, sizeof *frames);
     frames->image = image;
-    frames->eh_frame = dwarf_getcfi_elf(image->elf);
+    frames->eh_frame = open_eh_frame(image);
     return frames;
 }
 

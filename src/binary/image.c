@@ -7,6 +7,9 @@
 
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/user.h>
 
 __attribute__((constructor)) static void set_up_libelf(void)
 {
@@ -177,6 +180,26 @@ void image_close(struct image *image)
     warnings_deinit(&image->warnings);
     arena_deinit(&image->arena);
     free(image);
+}
+
+static void release_range(struct bytes mapping, uint64_t start, uint64_t end)
+{
+    struct bytes pages = bytes_slice(mapping, start, end - start);
+    madvise((void *)pages.data, pages.size, MADV_DONTNEED);
+}
+
+/* All but the section table: libelf writes to that, and what was written would be lost. */
+void image_release_pages(const struct image *image)
+{
+    GElf_Ehdr header;
+    size_t count;
+    if (gelf_getehdr(image->elf, &header) && elf_getshdrnum(image->elf, &count) == 0) {
+        uint64_t table_end = header.e_shoff + count * sizeof(Elf64_Shdr);
+        release_range(image->mapping.bytes, 0, header.e_shoff & PAGE_MASK);
+        release_range(image->mapping.bytes, roundup(table_end, PAGE_SIZE), UINT64_MAX);
+    }
+    if (image->debug_file)
+        image_release_pages(image->debug_file);
 }
 
 bool image_awaits_lto(const struct image *image)

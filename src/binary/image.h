@@ -72,6 +72,9 @@ struct error *image_open_bytes(const struct mapped_file *file, const char *path,
 void image_close(struct image *image);
 DEFINE_CLEANUP(struct image, image_close)
 
+/* Lets the kernel take back the pages that were read. All stays valid, and is mapped again. */
+void image_release_pages(const struct image *image);
+
 /* Whether it is an object that GCC left for link-time optimisation, with no machine code. */
 bool image_awaits_lto(const struct image *image);
 

@@ -1,16 +1,26 @@
 #include "code/boundaries.h"
 
+#include <sys/param.h>
+
+static struct function *create_function(struct boundaries *boundaries, struct span span,
+                                        enum function_origin origin)
+{
+    struct span *part = arena_new(&boundaries->arena, struct span, span.start, span.end);
+    return arena_new(&boundaries->arena, struct function, span.start, part, 1, origin);
+}
+
 struct function *boundaries_add(struct boundaries *boundaries, range_table *table, struct span span,
                                 enum function_origin origin)
 {
-    struct span *part = arena_copy(&boundaries->arena, &span, sizeof span);
-    struct function *function =
-        arena_new(&boundaries->arena, struct function, span.start, part, 1, origin);
+    struct function *function = create_function(boundaries, span, origin);
     ranges_add(table, span.start, span.end, (uintptr_t)function);
     return function;
 }
 
-/* An FDE counts as far as no symbol or stub claims its code. */
+/*
+ * An FDE counts as far as no symbol or stub claims its code. Few of the many in a large stripped
+ * library are ever asked for, so its function is created then.
+ */
 static void add_fdes(struct boundaries *boundaries)
 {
     const fde_vector *fdes = frames_all(module_frames(boundaries->module));
@@ -31,7 +41,7 @@ static void add_fdes(struct boundaries *boundaries)
         if (next < claimed->count && claimed->items[next].start < span.end)
             span.end = claimed->items[next].start;
         if (done <= span.start && span.start < span.end) {
-            boundaries_add(boundaries, table, span, FUNCTION_FDE);
+            ranges_add(table, span.start, span.end, 0);
             done = span.end;
         }
     }
@@ -51,14 +61,48 @@ void boundaries_deinit(struct boundaries *boundaries)
 {
     vector_deinit(&boundaries->declared);
     vector_deinit(&boundaries->traced);
+    map_deinit(&boundaries->padding);
     map_deinit(&boundaries->stub_slots);
     arena_deinit(&boundaries->arena);
+}
+
+/* The gap round an address of code that is not declared. */
+static struct span gap_at(const struct boundaries *boundaries, link_addr address)
+{
+    const range_table *declared = &boundaries->declared;
+    const struct region *region = image_region_at(module_image(boundaries->module), address);
+    struct span gap = {region->start, region->start + region->bytes.size};
+    size_t next = ranges_first_after(declared, address);
+    if (next > 0)
+        gap.start = MAX(gap.start, declared->items[next - 1].end);
+    if (next < declared->count)
+        gap.end = MIN(gap.end, declared->items[next].start);
+    return gap;
+}
+
+/* Jumps to a function's end are common, and should not have all gaps traced. */
+static const struct range *find_padding(struct boundaries *boundaries, link_addr address)
+{
+    struct span gap = gap_at(boundaries, address);
+    struct range *range = map_get(&boundaries->padding, gap.start).pointer;
+    if (!range && boundaries_is_padding(module_image(boundaries->module), gap)) {
+        range = arena_new(&boundaries->arena, struct range, gap.start, gap.end,
+                          (uintptr_t)create_function(boundaries, gap, FUNCTION_FILLER));
+        map_slot(&boundaries->padding, gap.start)->pointer = range;
+    }
+    return range;
 }
 
 const struct range *boundaries_find(struct boundaries *boundaries, link_addr address)
 {
     const struct range *range = ranges_find(&boundaries->declared, address);
+    if (range && !range->id)
+        ((struct range *)range)->id = (uintptr_t)create_function(
+            boundaries, (struct span){range->start, range->end}, FUNCTION_FDE);
     if (range || !image_code_at(module_image(boundaries->module), address).size)
+        return range;
+    range = ranges_find(&boundaries->traced, address) ?: find_padding(boundaries, address);
+    if (range)
         return range;
     if (!boundaries->gaps_traced) {
         boundaries->gaps_traced = true;

@@ -13,6 +13,7 @@ struct boundaries {
     struct module *module;
     range_table declared, traced; /* To functions. */
     bool gaps_traced;
+    struct map padding;    /* From the start of a gap that holds nothing else to its range. */
     struct map stub_slots; /* From a stub's entry to the GOT slot that it jumps through. */
     struct arena arena;
 };
@@ -35,4 +36,5 @@ struct function *boundaries_add(struct boundaries *boundaries, range_table *tabl
 /* The steps, each in a file of its own. */
 void boundaries_add_symbols(struct boundaries *boundaries);
 void boundaries_add_stubs(struct boundaries *boundaries);
+bool boundaries_is_padding(const struct image *image, struct span gap);
 void boundaries_trace_gaps(struct boundaries *boundaries);

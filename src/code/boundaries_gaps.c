@@ -15,7 +15,17 @@ struct tracer {
     const struct image *image;
     range_table gaps; /* Those that hold more than padding. */
     address_vector entries;
+    uint64_t stretch; /* The one that is being read. */
 };
+
+/* A search of all the code of a large library need not leave it all resident. */
+static void pass_by(struct tracer *tracer, link_addr address)
+{
+    enum { STRETCH_SIZE = 8 << 20 };
+    if (address / STRETCH_SIZE != tracer->stretch)
+        image_release_pages(tracer->image);
+    tracer->stretch = address / STRETCH_SIZE;
+}
 
 static struct instruction decode_before(const struct image *image, link_addr at, link_addr end,
                                         bool *known)
@@ -55,12 +65,16 @@ static void add_function(struct tracer *tracer, link_addr start, link_addr end,
     function->is_called = origin != FUNCTION_FILLER && addresses_contain(&tracer->entries, start);
 }
 
+bool boundaries_is_padding(const struct image *image, struct span gap)
+{
+    return skip_padding(image, gap.start, gap.end) >= gap.end;
+}
+
 static void add_gap(struct tracer *tracer, link_addr start, link_addr end)
 {
-    if (skip_padding(tracer->image, start, end) < end)
+    pass_by(tracer, start);
+    if (!boundaries_is_padding(tracer->image, (struct span){start, end}))
         ranges_add(&tracer->gaps, start, end, 0);
-    else
-        add_function(tracer, start, end, FUNCTION_FILLER);
 }
 
 static void find_gaps(struct tracer *tracer)
@@ -109,6 +123,7 @@ static bool may_refer_to_gap(const struct tracer *tracer, const struct range *ra
 static void add_entries_from_code(struct tracer *tracer, const struct range *range, bool declared)
 {
     bool known, fixed = tracer->image->kind == IMAGE_FIXED;
+    pass_by(tracer, range->start);
     if (declared && !fixed && !may_refer_to_gap(tracer, range))
         return;
     for (link_addr at = range->start; at < range->end;) {

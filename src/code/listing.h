@@ -77,6 +77,7 @@ struct listing {
     VECTOR(struct listing_line) lines; /* Part by part, by address. */
     VECTOR(struct listing_case) cases;
     VECTOR(struct source) sources; /* Those that could be read. */
+    bool is_excerpt;               /* The parts are only some stretches of the function. */
     struct arena arena;
 };
 

@@ -5,15 +5,13 @@
 #include "code/listing.h"
 #include "formats/native_columns.h"
 
-
-
 /* Zero is an empty batch. */
 struct code_writer {
     Native__Code *message;
     struct text code; /* Of the forms. */
     struct interner strings, places, forms, labels;
-    size_t size; /* Roughly that of the message. */
-    uint64_t label_address, label_name, place_line; /* For steps. */
+    size_t size;                                        /* Roughly that of the message. */
+    uint64_t label_address, label_names[2], place_line; /* For steps. */
 };
 
 /* Returns the listing's index in the batch. */

@@ -1,5 +1,6 @@
 #include "formats/native_code.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 struct form {
@@ -7,6 +8,11 @@ struct form {
     enum line_kind kind;
     enum reference_kind reference;
     bool hops;
+};
+
+struct label {
+    struct reference reference;
+    bool numbered;
 };
 
 /* Where a listing's entries start in each table. The next listing's start is their end. */
@@ -25,7 +31,7 @@ struct code_batch {
     string_vector strings;
     numbered_places places;
     VECTOR(struct form) forms;
-    VECTOR(struct reference) labels;
+    VECTOR(struct label) labels;
     VECTOR(struct stored_listing) listings; /* And one more, for the ends of the last. */
     struct arena arena;
 };
@@ -50,7 +56,8 @@ static bool read_forms(struct code_batch *batch)
         uint32_t kind = column_at(table, kind, i), reference = column_at(table, reference, i);
         if (!bytes.size || kind > LINE_DATA || reference > REFERENCE_IMMEDIATE)
             return false;
-        vector_push(&batch->forms, {bytes, kind, reference, reference && column_at(table, hops, i)});
+        vector_push(&batch->forms,
+                    {bytes, kind, reference, reference && column_at(table, hops, i)});
     }
     return resolve_uses(batch->message->lines->form, batch->message->lines->n_form, table->n_size);
 }
@@ -58,15 +65,17 @@ static bool read_forms(struct code_batch *batch)
 static bool read_labels(struct code_batch *batch)
 {
     const Native__Labels *table = batch->message->labels;
-    uint64_t address = 0, name = 0;
+    uint64_t address = 0, names[2] = {0};
     for (size_t i = 0; i < table->n_address; i++) {
         struct reference label = {.address = address += table->address[i]};
-        if (!strings_find(&batch->strings, name += column_at(table, name, i), &label.name) ||
+        bool numbered = column_at(table, numbered, i);
+        if (!strings_find(&batch->strings, names[numbered] += column_at(table, name, i),
+                          &label.name) ||
             !strings_find(&batch->strings, column_at(table, content, i), &label.content))
             return false;
-        vector_push(&batch->labels, label);
- }
- return resolve_uses(batch->message->label_uses, batch->message->n_label_uses, table->n_address);
+        vector_push(&batch->labels, {label, numbered && label.name});
+    }
+    return resolve_uses(batch->message->label_uses, batch->message->n_label_uses, table->n_address);
 }
 
 /* Moves past the entries of one listing. False if the tables do not hold that many. */
@@ -104,7 +113,8 @@ static bool read_directory(struct code_batch *batch)
     struct starts at = {0};
     for (size_t i = 0; i < table->n_module; i++) {
         struct stored_listing listing = {.starts = at};
-        if (!strings_need(&batch->strings, table->module[i], &listing.module) || !advance(batch, i, &at))
+        if (!strings_need(&batch->strings, table->module[i], &listing.module) ||
+            !advance(batch, i, &at))
             return false;
         vector_push(&batch->listings, listing);
     }
@@ -130,7 +140,7 @@ void code_batch_destroy(struct code_batch *batch)
     vector_deinit(&batch->strings);
     vector_deinit(&batch->places);
     vector_deinit(&batch->forms);
- vector_deinit(&batch->labels);
+    vector_deinit(&batch->labels);
     vector_deinit(&batch->listings);
     arena_deinit(&batch->arena);
     free(batch);
@@ -142,7 +152,7 @@ struct loader {
     const Native__Code *code;
     struct listing *listing;
     struct starts at, end;
- uint8_t *bytes; /* Of all its parts. */
+    uint8_t *bytes;             /* Of all its parts. */
     struct map strings, places; /* The listing's own copies. */
 };
 
@@ -191,12 +201,16 @@ static bool load_parts(struct loader *loader)
     const Native__Parts *table = loader->code->parts;
     struct listing *listing = loader->listing;
     uint8_t *bytes = loader->bytes;
+    link_addr start = 0;
     for (size_t i = loader->at.part; i < loader->end.part; i++) {
-        struct listing_part part = {table->start[i], {bytes}, column_at(table, section_start, i)};
+        struct listing_part part = {
+            start += table->start[i], {bytes}, column_at(table, section_start, i)};
         for (size_t left = column_at(table, line_count, i); left > 0; left--) {
             const struct form *form = form_of(loader, listing->lines.count);
-            vector_push(&listing->lines, {part.start + part.code.size, {bytes, form->bytes.size},
-                                          form->kind, {form->reference}});
+            vector_push(&listing->lines, {part.start + part.code.size,
+                                          {bytes, form->bytes.size},
+                                          form->kind,
+                                          {form->reference}});
             bytes = mempcpy(bytes, form->bytes.data, form->bytes.size);
             part.code.size += form->bytes.size;
         }
@@ -205,6 +219,22 @@ static bool load_parts(struct loader *loader)
         vector_push(&listing->parts, part);
     }
     return true;
+}
+
+static void load_label(struct loader *loader, const struct label *label,
+                       struct reference *reference)
+{
+    const struct reference *stored = &label->reference;
+    reference->address = stored->address;
+    reference->content = own_string(loader, stored->content);
+    reference->name = own_string(loader, stored->name);
+    if (!label->numbered)
+        return;
+    union map_value *name = map_slot(&loader->strings, (uintptr_t)label);
+    if (!name->pointer)
+        name->pointer =
+            arena_format(&loader->listing->arena, "%s+0x%" PRIx64, stored->name, stored->address);
+    reference->name = name->pointer;
 }
 
 static bool load_references(struct loader *loader)
@@ -219,10 +249,7 @@ static bool load_references(struct loader *loader)
             reference->address = lines[target].address;
         } else if (reference->kind != REFERENCE_NONE) {
             uint32_t index = loader->code->label_uses[loader->at.label_use++];
-            const struct reference *label = &loader->batch->labels.items[index];
-            *reference = (struct reference){reference->kind, label->address,
-                                            own_string(loader, label->name),
-                                            own_string(loader, label->content)};
+            load_label(loader, &loader->batch->labels.items[index], reference);
         }
         code_shift_tail(&lines[i], loader->bytes + (lines[i].bytes.data - loader->bytes), 1);
     }
@@ -288,8 +315,10 @@ bool code_batch_load(const struct code_batch *batch, uint32_t index, struct list
     struct loader loader = {batch, batch->message, listing, stored[0].starts, stored[1].starts};
     loader.bytes = arena_array(&listing->arena, uint8_t, loader.end.byte - loader.at.byte);
     listing->module = own_string(&loader, stored->module);
+    listing->is_excerpt = column_at(batch->message->listings, excerpt, index);
     load_cases(&loader);
-    bool valid = load_parts(&loader) && load_references(&loader) && load_places(&loader) && load_sources(&loader);
+    bool valid = load_parts(&loader) && load_references(&loader) && load_places(&loader) &&
+                 load_sources(&loader);
     map_deinit(&loader.strings);
     map_deinit(&loader.places);
     return valid;

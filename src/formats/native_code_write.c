@@ -15,7 +15,6 @@ static uint32_t number(struct code_writer *writer, const char *string)
 
 /* This and add_chain give an index plus 1, or 0 for none. */
 
-
 static uint32_t add_place(struct code_writer *writer, const struct place *place, uint32_t caller)
 {
     uint32_t file = number(writer, place->file), function = number(writer, place->function);
@@ -45,17 +44,34 @@ static uint32_t add_chain(struct code_writer *writer, const struct place *place,
     return result;
 }
 
+/* Code without a symbol is named after its address, which is stored anyway. */
+static bool cut_address(struct text *name, link_addr address)
+{
+    CLEANUP(text_deinit) struct text tail = {0};
+    text_add(&tail, "+0x");
+    text_add_hex(&tail, address, 1);
+    if (!string_ends_with(text_string(name), text_string(&tail)))
+        return false;
+    text_truncate(name, name->length - tail.length);
+    return true;
+}
+
 /* This and use_form give what a "use" column holds. */
 static uint32_t use_label(struct code_writer *writer, const struct reference *reference)
 {
-    uint32_t name = number(writer, reference->name), content = number(writer, reference->content);
-    uint64_t key[] = {reference->address, map_pair(name, content)};
+    CLEANUP(text_deinit) struct text stem = {0};
+    text_add(&stem, reference->name ?: "");
+    bool numbered = cut_address(&stem, reference->address);
+    uint32_t name = number(writer, numbered ? text_string(&stem) : reference->name);
+    uint32_t content = number(writer, reference->content);
+    uint64_t key[] = {reference->address, map_pair(name, content), numbered};
     uint32_t index = interner_add(&writer->labels, key, sizeof key);
     Native__Labels *out = writer->message->labels;
     if (index < out->n_address)
         return index + 1;
     column_add(out, address, step_to(&writer->label_address, reference->address));
-    column_add(out, name, step_to(&writer->label_name, name));
+    column_add(out, name, step_to(&writer->label_names[numbered], name));
+    column_add(out, numbered, numbered);
     column_add(out, content, content);
     return 0;
 }
@@ -85,7 +101,8 @@ static uint32_t use_form(struct code_writer *writer, const struct listing_line *
 }
 
 /* The line that a reference leads to, if that says all about it. */
-static const struct listing_line *hop_of(const struct listing *listing, const struct reference *reference)
+static const struct listing_line *hop_of(const struct listing *listing,
+                                         const struct reference *reference)
 {
     if (reference->kind == REFERENCE_NONE || reference->name || reference->content)
         return NULL;
@@ -101,7 +118,8 @@ static void add_lines(struct code_writer *writer, const struct listing *listing)
     vector_each (line, &listing->lines) {
         const struct listing_line *target = hop_of(listing, &line->reference);
         column_add(out->lines, form, use_form(writer, line, target));
-        column_add(out->lines, place, step_to(&place, add_chain(writer, line->place, &known_places)));
+        column_add(out->lines, place,
+                   step_to(&place, add_chain(writer, line->place, &known_places)));
         if (target)
             column_add(out, hops, target - line);
         else if (line->reference.kind != REFERENCE_NONE)
@@ -113,11 +131,12 @@ static void add_lines(struct code_writer *writer, const struct listing *listing)
 static void add_parts(Native__Parts *out, const struct listing *listing)
 {
     size_t line = 0;
+    uint64_t start = 0;
     vector_each (part, &listing->parts) {
         size_t first = line;
         for (size_t size = 0; size < part->code.size && line < listing->lines.count; line++)
             size += listing->lines.items[line].bytes.size;
-        column_add(out, start, part->start);
+        column_add(out, start, step_to(&start, part->start));
         column_add(out, line_count, line - first);
         column_add(out, section_start, part->section_start);
     }
@@ -148,6 +167,7 @@ uint32_t code_writer_add(struct code_writer *writer, const struct listing *listi
     column_add(listings, part_count, listing->parts.count);
     column_add(listings, case_count, listing->cases.count);
     column_add(listings, source_count, listing->sources.count);
+    column_add(listings, excerpt, listing->is_excerpt);
 
     add_parts(out->parts, listing);
     add_lines(writer, listing);
@@ -176,7 +196,7 @@ void code_writer_deinit(struct code_writer *writer)
 {
     message_destroy(writer->message);
     text_deinit(&writer->code);
- interner_deinit(&writer->forms);
+    interner_deinit(&writer->forms);
     interner_deinit(&writer->strings);
     interner_deinit(&writer->places);
     interner_deinit(&writer->labels);

@@ -6,7 +6,8 @@
 
 enum {
     COMPRESSION_LEVEL = 7,
- SHORTEST_MATCH = 4, /* Two or three lines of code. */
+    SHORTEST_MATCH = 4, /* Two or three lines of code. */
+    HASH_BITS = 18,     /* The level's own table is four times as large, for nothing. */
     /* A number of one byte unpacks to eight; the rest is room for fields that are not known. */
     UNPACKED_BYTES_PER_BYTE = 16,
     UNPACKED_SLACK = 1 << 16,
@@ -24,6 +25,7 @@ static size_t compress_into(uint8_t *out, size_t bound, const uint8_t *bytes, si
     ZSTD_CCtx *context = allocated(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
     size_t compressed = ZSTD_compress2(context, out, bound, bytes, size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(compressed)) /* With room for the bound, only memory can be lacking. */

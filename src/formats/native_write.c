@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Larger batches compress better; smaller ones are quicker to open for one function. */
-enum { BATCH_SIZE = 4 << 20 };
+enum { BATCH_SIZE = 1 << 20 };
 
 struct native_writer {
     int descriptor;
@@ -24,8 +24,8 @@ static struct error *failure_of(const struct native_writer *writer)
     if (!writer->failure)
         return NULL;
     bool full = writer->failure == ENOSPC || writer->failure == EDQUOT;
-    return error_new("%s: cannot write the profile: %s; %schoose another file with -o", writer->path,
-                     strerror(writer->failure), full ? "free some space, or " : "");
+    return error_new("%s: cannot write the profile: %s; %schoose another file with -o",
+                     writer->path, strerror(writer->failure), full ? "free some space, or " : "");
 }
 
 static void write_bytes(struct native_writer *writer, const void *bytes, size_t size)

@@ -149,7 +149,7 @@ void profile_deinit(struct profile *profile);
 /* Where a producer sends a profile as it grows. It calls from one thread at a time. */
 struct profile_sink {
     void *context;
-    /* Keeps the code of a function that is in the profile. Called once for each. */
+    /* Keeps the code of a function that is in the profile. It replaces any kept before. */
     struct error *(*save_listing)(void *context, uint32_t function, const struct listing *listing);
     /* Keeps all that the profile has gained, so that it survives a kill. Empties the timeline. */
     struct error *(*checkpoint)(void *context, struct profile *profile);

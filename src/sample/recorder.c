@@ -6,12 +6,15 @@
 #include "sample/pipeline.h"
 
 #include <cpuid.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
 /* Too few samples to wake us still reach the file soon. */
 #define LONGEST_SLEEP (200 * MILLISECOND)
+
+enum { LARGE_BLOCK = 512 << 10 };
 
 struct recorder {
     const struct recorder_options *options;
@@ -29,6 +32,8 @@ static void adjust_own_process(void)
     getrlimit(RLIMIT_NOFILE, &files);
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
+    /* Left to itself, malloc raises this limit, and then keeps what large tables have outgrown. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     /* A write that fails should say so, and not kill us. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);

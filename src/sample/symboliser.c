@@ -3,15 +3,12 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "code/module.h"
-#include "code/sources.h"
+#include "sample/code_saver.h"
+#include "sample/footprint.h"
 
 #include <stdlib.h>
 
-enum {
-    BLOCK_SIZE = 64, /* The bytes of code that one word of `line_starts` stands for. */
-    FILE_WARNING_LIMIT = 10,
-};
+enum { FILE_WARNING_LIMIT = 10 };
 
 struct named_file {
     const struct code_file *file; /* NULL until a frame lies in it. */
@@ -22,11 +19,9 @@ struct named_file {
 
 struct symboliser {
     struct profile *profile;
-    struct profile_sink sink;
-    struct source_reader *sources;   /* Or NULL. */
+    struct code_saver *saver;
     VECTOR(struct named_file) files; /* By number. */
-    /* All that is kept of the listings: by function and block, a bit where each line starts. */
-    struct map line_starts;
+    struct footprint footprint;
     size_t unusable_files;
 };
 
@@ -34,8 +29,8 @@ struct symboliser *symboliser_create(struct profile *profile, struct profile_sin
                                      bool with_sources)
 {
     struct symboliser *symboliser = memory_get(sizeof *symboliser);
-    *symboliser = (struct symboliser){
-        .profile = profile, .sink = sink, .sources = with_sources ? source_reader_create() : NULL};
+    *symboliser = (struct symboliser){profile, code_saver_create(sink, with_sources)};
+    footprint_init(&symboliser->footprint);
     return symboliser;
 }
 
@@ -46,8 +41,8 @@ void symboliser_destroy(struct symboliser *symboliser)
         map_deinit(&named->locations);
     }
     vector_deinit(&symboliser->files);
-    map_deinit(&symboliser->line_starts);
-    source_reader_destroyp(&symboliser->sources);
+    code_saver_destroy(symboliser->saver);
+    footprint_deinit(&symboliser->footprint);
     free(symboliser);
 }
 
@@ -113,40 +108,8 @@ static uint32_t add_stand_in(struct profile *profile, const char *path)
         profile, &(struct location){.function = profile_add_function(profile, &function)});
 }
 
-static void note_line_starts(struct symboliser *symboliser, uint32_t function,
-                             const struct listing *listing)
-{
-    vector_each (line, &listing->lines)
-        map_slot(&symboliser->line_starts, map_pair(function, line->address / BLOCK_SIZE))->id |=
-            UINT64_C(1) << line->address % BLOCK_SIZE;
-}
-
-static link_addr start_of_line(const struct symboliser *symboliser, uint32_t function,
-                               link_addr address)
-{
-    for (link_addr at = address; address - at < BLOCK_SIZE; at--) {
-        uint64_t starts = map_get(&symboliser->line_starts, map_pair(function, at / BLOCK_SIZE)).id;
-        if (starts >> at % BLOCK_SIZE & 1)
-            return at;
-    }
-    return address;
-}
-
-static struct error *save_code(struct symboliser *symboliser, struct named_file *named,
-                               const struct function *function, uint32_t number)
-{
-    CLEANUP(listing_deinit) struct listing listing = {0};
-    module_list(named->module, function, &listing);
-    if (!code_file_is_intact(named->file))
-        return NULL;
-    if (symboliser->sources)
-        source_reader_attach(symboliser->sources, &listing, module_image(named->module)->modified);
-    note_line_starts(symboliser, number, &listing);
-    return symboliser->sink.save_listing(symboliser->sink.context, number, &listing);
-}
-
-static struct error *add_function(struct symboliser *symboliser, struct named_file *named,
-                                  const struct function *function, uint32_t *number)
+static uint32_t add_function(struct profile *profile, const struct named_file *named,
+                             const struct function *function)
 {
     CLEANUP(vector_deinit) string_vector aliases = {0};
     module_function_aliases(named->module, function, &aliases);
@@ -158,13 +121,11 @@ static struct error *add_function(struct symboliser *symboliser, struct named_fi
         .aliases = aliases.items,
         .alias_count = aliases.count,
     };
-    size_t known = symboliser->profile->functions.count;
-    *number = profile_add_function(symboliser->profile, &described);
-    return *number == known ? save_code(symboliser, named, function, *number) : NULL;
+    return profile_add_function(profile, &described);
 }
 
 static struct error *add_location(struct symboliser *symboliser, struct named_file *named,
-                                  link_addr address, uint32_t *number)
+                                  link_addr address, bool sampled, uint32_t *number)
 {
     struct profile *profile = symboliser->profile;
     const struct function *function = NULL;
@@ -172,8 +133,10 @@ static struct error *add_location(struct symboliser *symboliser, struct named_fi
     if (check_file(symboliser, named) && address != TRACE_NO_ADDRESS)
         function = module_function_at(named->module, address);
     if (function) {
-        TRY(add_function(symboliser, named, function, &location.function));
-        location.address = start_of_line(symboliser, location.function, address);
+        location.function = add_function(profile, named, function);
+        struct code_use use = {named->file,       named->module, function,
+                               location.function, address,       sampled};
+        TRY(code_saver_add(symboliser->saver, &use, &location.address));
         location.place = module_place_at(named->module, location.address);
     }
     if (check_file(symboliser, named))
@@ -183,8 +146,18 @@ static struct error *add_location(struct symboliser *symboliser, struct named_fi
     return NULL;
 }
 
+static void limit_footprint(struct symboliser *symboliser)
+{
+    if (!footprint_has_grown(&symboliser->footprint))
+        return;
+    vector_each (named, &symboliser->files)
+        if (named->module)
+            image_release_pages(module_image(named->module));
+    footprint_reset(&symboliser->footprint);
+}
+
 static struct error *find_location(struct symboliser *symboliser, const struct trace_frame *frame,
-                                   uint32_t *number)
+                                   bool sampled, uint32_t *number)
 {
     struct named_file *named = use_file(symboliser, frame->file);
     uint64_t known = map_get(&named->locations, frame->address).id;
@@ -192,7 +165,8 @@ static struct error *find_location(struct symboliser *symboliser, const struct t
         *number = known - 1;
         return NULL;
     }
-    TRY(add_location(symboliser, named, frame->address, number));
+    TRY(add_location(symboliser, named, frame->address, sampled, number));
+    limit_footprint(symboliser);
     map_slot(&named->locations, frame->address)->id = *number + UINT64_C(1);
     return NULL;
 }
@@ -202,7 +176,7 @@ struct error *symboliser_add(struct symboliser *symboliser, const struct trace *
     struct profile *profile = symboliser->profile;
     struct stack_node node = {.caller = NO_NODE};
     for (size_t i = trace->frame_count; i-- > 0;) {
-        TRY(find_location(symboliser, &trace->frames[i], &node.location));
+        TRY(find_location(symboliser, &trace->frames[i], i == 0, &node.location));
         node.caller = profile_add_node(profile, node);
         node.guessed = trace->frames[i].guessed;
     }

@@ -1,5 +1,6 @@
 #include "sample/tracer.h"
 
+#include "sample/footprint.h"
 #include "sample/tasks.h"
 #include "unwind/walk.h"
 
@@ -12,6 +13,7 @@ struct traced_file {
     struct module *module;        /* NULL if it cannot be read. */
     struct unwinder *unwinder;    /* NULL also once it has changed. */
     uint64_t checked;             /* The last sample for which it was seen intact. */
+    struct map seen; /* Offsets of frames. Only a new one makes the unwinder read the file. */
 };
 
 struct tracer {
@@ -19,6 +21,7 @@ struct tracer {
     struct tasks tasks;
     VECTOR(struct traced_file) files; /* By number. */
     size_t copy_budget;
+    struct footprint footprint;
     uint64_t first_time, sample_count;
 
     /* The walk that is under way. */
@@ -31,6 +34,7 @@ struct tracer *tracer_create(struct live_reader live)
 {
     struct tracer *tracer = memory_get(sizeof *tracer);
     *tracer = (struct tracer){.live = live, .copy_budget = COPY_BUDGET};
+    footprint_init(&tracer->footprint);
     return tracer;
 }
 
@@ -40,10 +44,12 @@ void tracer_destroy(struct tracer *tracer)
         if (traced->unwinder)
             unwinder_destroy(traced->unwinder);
         module_closep(&traced->module);
+        map_deinit(&traced->seen);
     }
     vector_deinit(&tracer->files);
     vector_deinit(&tracer->frames);
     tasks_deinit(&tracer->tasks);
+    footprint_deinit(&tracer->footprint);
     free(tracer);
 }
 
@@ -62,7 +68,7 @@ static void open_file(struct tracer *tracer, struct code_file *file, struct trac
     traced->unwinder = unwinder_create(traced->module);
 }
 
-static const struct traced_file *use_file(struct tracer *tracer, struct code_file *file)
+static struct traced_file *use_file(struct tracer *tracer, struct code_file *file)
 {
     vector_fill(&tracer->files, file->number + 1);
     struct traced_file *traced = &tracer->files.items[file->number];
@@ -74,13 +80,23 @@ static const struct traced_file *use_file(struct tracer *tracer, struct code_fil
     return traced;
 }
 
+static void limit_footprint(struct tracer *tracer)
+{
+    if (!footprint_has_grown(&tracer->footprint))
+        return;
+    vector_each (traced, &tracer->files)
+        if (traced->module)
+            image_release_pages(module_image(traced->module));
+    footprint_reset(&tracer->footprint);
+}
+
 static bool locate(void *context, struct run_addr address, struct code_site *site)
 {
     struct tracer *tracer = context;
     const struct mapping *mapping = address_space_find(&tracer->process->space, address);
     if (!mapping)
         return false;
-    const struct traced_file *traced = use_file(tracer, mapping->file);
+    struct traced_file *traced = use_file(tracer, mapping->file);
     *site = (struct code_site){.owner = mapping->file->number,
                                .has_file = mapping->file->has_file,
                                .address = TRACE_NO_ADDRESS};
@@ -90,6 +106,8 @@ static bool locate(void *context, struct run_addr address, struct code_site *sit
         image_address_of_offset(module_image(traced->module), offset, &linked)) {
         site->unwinder = traced->unwinder;
         site->address = linked;
+        if (!map_slot(&traced->seen, offset)->id++)
+            limit_footprint(tracer);
     }
     return true;
 }

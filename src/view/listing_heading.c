@@ -77,13 +77,19 @@ void listing_heading_write(struct terminal *terminal, const struct listing_subje
 
     CLEANUP(text_deinit) struct text facts = {0};
     text_add_format(&facts, "in %s", listing->module ?: "?");
-    if (listing->lines.count)
+    if (listing->lines.count && !listing->is_excerpt)
         text_add_format(&facts, ", %s byte%s", number_grouped(size).text, size == 1 ? "" : "s");
     listing_heading_write_title(terminal, subject->name ?: listing->name, text_string(&facts));
 
     if (subject->inlined_into) {
         write_host(terminal, subject);
         return;
+    }
+    if (listing->is_excerpt) {
+        terminal_write_wrapped(
+            terminal, STYLE_WARNING,
+            "An excerpt, round its sampled calls: 'asmscope asm' shows all of it", 0);
+        terminal_newline(terminal);
     }
     if (subject->has_namesake)
         write_identity(terminal, listing);

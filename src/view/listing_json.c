@@ -39,6 +39,8 @@ static void add_reference_name(const struct listing *listing, const struct refer
                                struct text *text)
 {
     const struct listing_part *part = listing_part_at(listing, reference->address);
+    if (part && listing->is_excerpt)
+        part = listing->parts.items;
     if (reference->name) {
         text_add_format(text, " <%s>", reference->name);
     } else if (part) {
@@ -148,6 +150,7 @@ static void set_costs(json_t *object, const struct listing_subject *subject)
     CLEANUP(freep) uint64_t *self = memory_zeroed(annotation->metric_count + 1, sizeof *self);
     for (size_t metric = 0; metric < annotation->metric_count; metric++)
         self[metric] = listing_subject_self(subject, metric);
+    set(object, "excerpt", json_boolean(subject->listing->is_excerpt));
     set(object, "self", by_metric(subject->costs, self));
     if (!subject->focus) {
         set(object, "total", by_metric(subject->costs, annotation->function_total));

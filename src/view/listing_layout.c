@@ -139,8 +139,8 @@ static void choose_hidden(struct listing_layout *layout, const struct listing_su
         own += listing_subject_has(subject, i);
         layout->lines[i].hidden = true;
     }
-    bool folded = subject->costs && folding != FOLD_NOTHING && own > SHORT_FUNCTION &&
-                  show_costly(layout, subject, folding);
+    bool folded = subject->costs && folding != FOLD_NOTHING && !subject->listing->is_excerpt &&
+                  own > SHORT_FUNCTION && show_costly(layout, subject, folding);
     for (size_t i = 0; i < count; i++)
         layout->lines[i].hidden =
             (folded && layout->lines[i].hidden) || !listing_subject_has(subject, i);

@@ -475,7 +475,10 @@ static void write_lines(struct page *page)
             part = here;
             write_gutter(page, first, true);
             start_body(page);
-            write_rest(page, STYLE_HEADING, "Cold part, placed elsewhere:");
+            if (listing->is_excerpt)
+                write_rest(page, STYLE_FAINT, "(not saved)");
+            else
+                write_rest(page, STYLE_HEADING, "Cold part, placed elsewhere:");
             terminal_newline(page->terminal);
             origins_restart(&page->origins);
         }

@@ -30,10 +30,15 @@ static void random_part(struct listing *listing, struct dice *dice, link_addr st
         if (reference.kind != REFERENCE_NONE) {
             reference.address = dice_below(dice, 2) ? dice_next(dice) : start;
             reference.name = dice_below(dice, 2) ? "puts@plt" : NULL;
+            if (!dice_below(dice, 3))
+                reference.name =
+                    arena_format(&listing->arena, "%s+0x%lx", dice_below(dice, 2) ? "app" : "",
+                                 reference.address + dice_below(dice, 2));
             reference.content = dice_below(dice, 4) ? NULL : "\"three\"";
         }
         enum line_kind kind = dice_below(dice, LINE_DATA + 1);
-        vector_push(&listing->lines, {start + at, bytes, kind, reference, places[dice_below(dice, 3)]});
+        vector_push(&listing->lines,
+                    {start + at, bytes, kind, reference, places[dice_below(dice, 3)]});
     }
 }
 
@@ -41,7 +46,8 @@ static void random_listing(struct listing *listing, const struct profile_functio
 {
     static struct source_line lines[] = {{3, "\treturn \xff;"}, {20, ""}};
     struct dice dice = {function->entry};
-    *listing = (struct listing){function->name, function->symbol, "app"};
+    *listing = (struct listing){function->name, function->symbol, "app",
+                                .is_excerpt = dice_below(&dice, 2)};
     for (size_t i = 0; i < function->alias_count; i++)
         vector_push(&listing->aliases, function->aliases[i]);
     random_part(listing, &dice, function->entry);
@@ -65,17 +71,19 @@ static void describe_place(struct text *out, const struct place *place)
 static char *describe_listing(const struct listing *listing)
 {
     struct text out = {0};
-    text_add_format(&out, "%s %s %s\n", listing->name, OR_NONE(listing->symbol), listing->module);
+    text_add_format(&out, "%s %s %s %d\n", listing->name, OR_NONE(listing->symbol), listing->module,
+                    listing->is_excerpt);
     vector_each (alias, &listing->aliases)
         text_add_format(&out, "alias %s\n", *alias);
     vector_each (part, &listing->parts)
-        text_add_format(&out, "part %lx %zu %lx\n", part->start, part->code.size, part->section_start);
+        text_add_format(&out, "part %lx %zu %lx\n", part->start, part->code.size,
+                        part->section_start);
     vector_each (line, &listing->lines) {
         for (size_t i = 0; i < line->bytes.size; i++)
             text_add_hex(&out, line->bytes.data[i], 2);
-        text_add_format(&out, " %lx %d %d %lx %s %s", line->address, line->kind, line->reference.kind,
-                        line->reference.address, OR_NONE(line->reference.name),
-                        OR_NONE(line->reference.content));
+        text_add_format(&out, " %lx %d %d %lx %s %s", line->address, line->kind,
+                        line->reference.kind, line->reference.address,
+                        OR_NONE(line->reference.name), OR_NONE(line->reference.content));
         describe_place(&out, line->place);
     }
     vector_each (entry, &listing->cases)
@@ -151,7 +159,8 @@ static void record(struct recording *recording, uint64_t seed, size_t pieces, si
     profile->run = (struct profile_run){"app 'a b'", NULL, -5, 0, 1, 2, 3, 4, 5, true};
     warnings_add(&profile->warnings, "something was odd");
     CLEANUP(closep) int descriptor = creat(PATH, 0600);
-    CLEANUP(native_writer_destroyp) struct native_writer *writer = native_writer_create(descriptor, PATH);
+    CLEANUP(native_writer_destroyp)
+    struct native_writer *writer = native_writer_create(descriptor, PATH);
     struct profile_sink sink = native_writer_sink(writer);
     struct dice dice = {seed};
     for (uint32_t saved = 0; pieces-- > 0;) {
@@ -164,7 +173,8 @@ static void record(struct recording *recording, uint64_t seed, size_t pieces, si
         }
         vector_each (sample, &profile->timeline)
             vector_push(&recording->timeline, *sample);
-        assert_ok(pieces ? sink.checkpoint(sink.context, profile) : native_writer_finish(writer, profile));
+        assert_ok(pieces ? sink.checkpoint(sink.context, profile)
+                         : native_writer_finish(writer, profile));
         assert_int_equal(profile->timeline.count, 0);
         vector_push(&recording->ends, native_writer_size(writer));
     }
@@ -286,7 +296,8 @@ static void forge(ProtobufCMessage *message, struct dice *dice)
     if (dice_below(dice, 4) == 0)
         *count = index;
     else
-        ((uint32_t *)*items)[index] += dice_below(dice, 2) ? dice_below(dice, 9) - 4 : dice_next(dice);
+        ((uint32_t *)*items)[index] +=
+            dice_below(dice, 2) ? dice_below(dice, 9) - 4 : dice_next(dice);
 }
 
 /* Keeps the checksums right. */
@@ -296,12 +307,14 @@ static void write_forgery(const byte_vector *content, struct dice *dice, enum fr
     size_t at = 0;
     for (; at < sizeof(struct native_preamble); at++)
         vector_push(&forgery, content->items[at]);
-    for (struct frame_header header; at < content->count; at += sizeof header + header.payload_size) {
+    for (struct frame_header header; at < content->count;
+         at += sizeof header + header.payload_size) {
         memcpy(&header, content->items + at, sizeof header);
         CLEANUP(arena_deinit) struct arena arena = {0};
         ProtobufCMessage *message = native_frame_unpack(
             &header, content->items + at + sizeof header,
-            header.kind == FRAME_CODE ? &native__code__descriptor : &native__tables__descriptor, &arena);
+            header.kind == FRAME_CODE ? &native__code__descriptor : &native__tables__descriptor,
+            &arena);
         if (header.kind == victim)
             forge(message, dice);
         assert_true(native_frame_pack(header.kind, message, &forgery));
@@ -321,7 +334,8 @@ static bool is_usable(void)
     CLEANUP(selection_deinit) struct selection selection;
     selection_init_all(&selection, &profile);
     CLEANUP(report_deinit) struct report report;
-    assert_ok(report_init(&report, &selection, &(struct report_query){REPORT_TREE, .inlines = true}));
+    assert_ok(
+        report_init(&report, &selection, &(struct report_query){REPORT_TREE, .inlines = true}));
     for (uint32_t function = 0; function < profile.functions.count; function++) {
         CLEANUP(listing_deinit) struct listing listing = {0};
         if (has_code(function) &&
@@ -372,7 +386,8 @@ TEST(a_frame_cannot_expand_without_limit)
     struct frame_header *header = (void *)frame.items;
     assert_true(native_frame_is_plausible(header));
     CLEANUP(arena_deinit) struct arena arena = {0};
-    assert_non_null(native_frame_unpack(header, (uint8_t *)(header + 1), code.base.descriptor, &arena));
+    assert_non_null(
+        native_frame_unpack(header, (uint8_t *)(header + 1), code.base.descriptor, &arena));
     header->payload_size--;
     assert_false(native_frame_is_plausible(header));
 }
@@ -401,7 +416,8 @@ TEST(what_is_no_profile_is_named)
 TEST(a_full_disk_fails_every_later_call)
 {
     CLEANUP(closep) int descriptor = open("/dev/full", O_WRONLY);
-    CLEANUP(native_writer_destroyp) struct native_writer *writer = native_writer_create(descriptor, PATH);
+    CLEANUP(native_writer_destroyp)
+    struct native_writer *writer = native_writer_create(descriptor, PATH);
     struct profile_sink sink = native_writer_sink(writer);
     CLEANUP(profile_deinit) struct profile profile = {0};
     assert_fails(sink.checkpoint(sink.context, &profile), "No space left");

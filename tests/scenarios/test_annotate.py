@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import PROGRAMS, asmscope, asmscope_json, need, on_terminal, run
+from support import PROGRAMS, asmscope, asmscope_json, build, need, on_terminal, run
 
 SOURCE = (PROGRAMS / "annotated.c").read_text()
 
@@ -141,3 +141,18 @@ def test_names_and_source_stay_text():
         shown = asmscope("annotate", *arguments, text=False).stdout.decode()
         assert not re.search("[\x00-\x09\x0b-\x1f\u202e]", shown)
         assert ("ch\\u001B]0;\\nurn" if "--json" in arguments else "ch\\x1b]0;\\x0aurn") in shown
+
+
+@pytest.mark.parametrize("compiler, has_excerpts", [("gcc -O2", True), ("gcc -O2 -g", False)])
+def test_long_callers_without_source_are_saved_as_excerpts(compiler, has_excerpts):
+    asmscope("record", "--", program := build("record/long_callers.c", compiler))
+    for name, is_excerpt in ("main", False), ("only_calls", has_excerpts), ("works_later", False):
+        [saved] = asmscope_json("annotate", name)["functions"]
+        [whole] = asmscope_json("asm", program, name)["functions"]
+        ours, all_lines = ({(one["address"], one["text"]) for one in function["instructions"]}
+                           for function in (saved, whole))
+        assert saved["excerpt"] == is_excerpt
+        assert ours < all_lines if is_excerpt else ours == all_lines
+    calls = [one for one in instructions("only_calls") if one["total"]["samples"] > 10]
+    assert [one["reference"] for one in calls] == ["burn", "burn"]
+    assert ("(not saved)" in asmscope("annotate", "only_calls").stdout) == has_excerpts
