@@ -16,7 +16,9 @@ struct listing_cache {
 
 struct listing_cache *listing_cache_create(void)
 {
-    return memory_zeroed(1, sizeof(struct listing_cache));
+    /* Aligned, each slot is one line of the processor's cache. */
+    struct listing_cache *cache = allocated(aligned_alloc(sizeof(struct slot), sizeof *cache));
+    return memset(cache, 0, sizeof *cache);
 }
 
 void listing_cache_destroy(struct listing_cache *cache)
