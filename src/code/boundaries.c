@@ -60,7 +60,9 @@ void boundaries_init(struct boundaries *boundaries, struct module *module)
 void boundaries_deinit(struct boundaries *boundaries)
 {
     vector_deinit(&boundaries->declared);
-    vector_deinit(&boundaries->traced);
+    vector_each (segment, &boundaries->segments)
+ vector_deinit(&segment->functions);
+ vector_deinit(&boundaries->segments);
     map_deinit(&boundaries->padding);
     map_deinit(&boundaries->stub_slots);
     arena_deinit(&boundaries->arena);
@@ -85,12 +87,19 @@ static const struct range *find_padding(struct boundaries *boundaries, link_addr
 {
     struct span gap = gap_at(boundaries, address);
     struct range *range = map_get(&boundaries->padding, gap.start).pointer;
-    if (!range && boundaries_is_padding(module_image(boundaries->module), gap)) {
+    if (!range && boundaries_skip_padding(module_image(boundaries->module), gap.start, gap.end) >= gap.end) {
         range = arena_new(&boundaries->arena, struct range, gap.start, gap.end,
                           (uintptr_t)create_function(boundaries, gap, FUNCTION_FILLER));
         map_slot(&boundaries->padding, gap.start)->pointer = range;
     }
     return range;
+}
+
+static struct segment *segment_at(const struct boundaries *boundaries, link_addr address)
+{
+    size_t index = vector_lower_bound(&boundaries->segments, span.end, address + 1);
+    struct segment *segment = index < boundaries->segments.count ? &boundaries->segments.items[index] : NULL;
+    return segment && span_contains(segment->span, address) ? segment : NULL;
 }
 
 const struct range *boundaries_find(struct boundaries *boundaries, link_addr address)
@@ -101,13 +110,13 @@ const struct range *boundaries_find(struct boundaries *boundaries, link_addr add
             boundaries, (struct span){range->start, range->end}, FUNCTION_FDE);
     if (range || !image_code_at(module_image(boundaries->module), address).size)
         return range;
-    range = ranges_find(&boundaries->traced, address) ?: find_padding(boundaries, address);
-    if (range)
+    if (!segment_at(boundaries, address) && (range = find_padding(boundaries, address)))
         return range;
-    if (!boundaries->gaps_traced) {
-        boundaries->gaps_traced = true;
-        boundaries_trace_gaps(boundaries);
-        ranges_seal(&boundaries->traced);
-    }
-    return ranges_find(&boundaries->traced, address);
+    if (!boundaries->gaps_cut)
+        boundaries_cut_gaps(boundaries);
+    boundaries->gaps_cut = true;
+    struct segment *segment = segment_at(boundaries, address);
+    if (!segment->functions.count)
+        boundaries_trace(boundaries, segment);
+    return ranges_find(&segment->functions, address);
 }

@@ -9,11 +9,19 @@
 #include "base/ranges.h"
 #include "code/module.h"
 
+/* Undeclared code, from one known entry to the next. */
+struct segment {
+    struct span span;
+    bool is_entered;       /* Its start is such an entry, and not just the start of a gap. */
+    range_table functions; /* Empty until it is traced. */
+};
+
 struct boundaries {
     struct module *module;
-    range_table declared, traced; /* To functions. */
-    bool gaps_traced;
-    struct map padding;    /* From the start of a gap that holds nothing else to its range. */
+    range_table declared; /* To functions. */
+    VECTOR(struct segment) segments;
+    bool gaps_cut;
+    struct map padding; /* From the start of a gap that holds nothing else to its range. */
     struct map stub_slots; /* From a stub's entry to the GOT slot that it jumps through. */
     struct arena arena;
 };
@@ -36,5 +44,8 @@ struct function *boundaries_add(struct boundaries *boundaries, range_table *tabl
 /* The steps, each in a file of its own. */
 void boundaries_add_symbols(struct boundaries *boundaries);
 void boundaries_add_stubs(struct boundaries *boundaries);
-bool boundaries_is_padding(const struct image *image, struct span gap);
-void boundaries_trace_gaps(struct boundaries *boundaries);
+void boundaries_cut_gaps(struct boundaries *boundaries);
+void boundaries_trace(struct boundaries *boundaries, struct segment *segment);
+
+/* The first address from `at` on that is no padding, or `end`. */
+link_addr boundaries_skip_padding(const struct image *image, link_addr at, link_addr end);

@@ -85,9 +85,13 @@ static void weigh_departure(struct analysis *analysis, enum departure departure,
     struct value rsp = state->registers[RSP];
     analysis->switches_stack |= rsp.symbol & SYMBOL_DOUBTFUL && !state->partial &&
                                 (departure == DEPARTURE_RETURN || departure == DEPARTURE_COMPUTED);
+    const struct slot *top = state_slot_at(state, (struct slot_address){rsp});
+    bool finds_address = top && top->value.symbol == symbol_initial(RIP);
+    /* `push target; ret` is a jump. */
+    if (departure == DEPARTURE_RETURN && top && !finds_address && !register_in(CALLEE_SAVED, symbol_register(top->value.symbol)))
+        departure = DEPARTURE_COMPUTED;
     if (departure == DEPARTURE_RETURN && value_equals(rsp, entry_rsp)) {
-        const struct slot *top = state_slot_at(state, (struct slot_address){rsp});
-        analysis->returns |= top && top->value.symbol == symbol_initial(RIP);
+        analysis->returns |= finds_address;
         analysis->preserved &= preserved_in(state);
     } else if (departure == DEPARTURE_RETURN) {
         analysis->contradicted |= value_is_entry_based(rsp);

@@ -33,6 +33,7 @@ static void build(struct entrances *entrances, struct module *module)
     vector_each (function, &functions)
         for (size_t i = 0; i < (*function)->part_count; i++)
             add_jumps(entrances, module_image(module), *function, (*function)->parts[i]);
+    image_release_pages(module_image(module));
     vector_sort(&entrances->all, compare_entrances);
     entrances->is_built = true;
 }

@@ -69,7 +69,7 @@ static bool is_worth_keeping(const struct step *step, struct slot_address addres
     if (step->loads)
         return true;
     return value.symbol & SYMBOL_STACK || reg == RIP || register_in(CALLEE_SAVED, reg) ||
-           (reg != NO_REGISTER && step->effects->operation == OPERATION_PUSH) ||
+           step->effects->operation == OPERATION_PUSH ||
            (value.symbol && is_index(step->state, value.symbol));
 }
 
