@@ -61,8 +61,8 @@ void boundaries_deinit(struct boundaries *boundaries)
 {
     vector_deinit(&boundaries->declared);
     vector_each (segment, &boundaries->segments)
- vector_deinit(&segment->functions);
- vector_deinit(&boundaries->segments);
+        vector_deinit(&segment->functions);
+    vector_deinit(&boundaries->segments);
     map_deinit(&boundaries->padding);
     map_deinit(&boundaries->stub_slots);
     arena_deinit(&boundaries->arena);
@@ -87,7 +87,8 @@ static const struct range *find_padding(struct boundaries *boundaries, link_addr
 {
     struct span gap = gap_at(boundaries, address);
     struct range *range = map_get(&boundaries->padding, gap.start).pointer;
-    if (!range && boundaries_skip_padding(module_image(boundaries->module), gap.start, gap.end) >= gap.end) {
+    if (!range &&
+        boundaries_skip_padding(module_image(boundaries->module), gap.start, gap.end) >= gap.end) {
         range = arena_new(&boundaries->arena, struct range, gap.start, gap.end,
                           (uintptr_t)create_function(boundaries, gap, FUNCTION_FILLER));
         map_slot(&boundaries->padding, gap.start)->pointer = range;
@@ -98,7 +99,8 @@ static const struct range *find_padding(struct boundaries *boundaries, link_addr
 static struct segment *segment_at(const struct boundaries *boundaries, link_addr address)
 {
     size_t index = vector_lower_bound(&boundaries->segments, span.end, address + 1);
-    struct segment *segment = index < boundaries->segments.count ? &boundaries->segments.items[index] : NULL;
+    struct segment *segment =
+        index < boundaries->segments.count ? &boundaries->segments.items[index] : NULL;
     return segment && span_contains(segment->span, address) ? segment : NULL;
 }
 

@@ -21,7 +21,7 @@ struct boundaries {
     range_table declared; /* To functions. */
     VECTOR(struct segment) segments;
     bool gaps_cut;
-    struct map padding; /* From the start of a gap that holds nothing else to its range. */
+    struct map padding;    /* From the start of a gap that holds nothing else to its range. */
     struct map stub_slots; /* From a stub's entry to the GOT slot that it jumps through. */
     struct arena arena;
 };

@@ -36,7 +36,6 @@ static void add_gap(struct cutter *cutter, link_addr start, link_addr end)
     pass_by(cutter, start);
     if (boundaries_skip_padding(cutter->image, start, end) < end)
         ranges_add(&cutter->gaps, start, end, 0);
-    
 }
 
 static void find_gaps(struct cutter *cutter)
@@ -141,7 +140,7 @@ void boundaries_cut_gaps(struct boundaries *boundaries)
         }
         add_segment(&cutter, start, gap->end, is_entered);
     }
-    
+
     vector_deinit(&cutter.gaps);
     vector_deinit(&cutter.entries);
 }

@@ -88,7 +88,8 @@ static void weigh_departure(struct analysis *analysis, enum departure departure,
     const struct slot *top = state_slot_at(state, (struct slot_address){rsp});
     bool finds_address = top && top->value.symbol == symbol_initial(RIP);
     /* `push target; ret` is a jump. */
-    if (departure == DEPARTURE_RETURN && top && !finds_address && !register_in(CALLEE_SAVED, symbol_register(top->value.symbol)))
+    if (departure == DEPARTURE_RETURN && top && !finds_address &&
+        !register_in(CALLEE_SAVED, symbol_register(top->value.symbol)))
         departure = DEPARTURE_COMPUTED;
     if (departure == DEPARTURE_RETURN && value_equals(rsp, entry_rsp)) {
         analysis->returns |= finds_address;
@@ -119,21 +120,25 @@ void analysis_forward(struct analysis *analysis, struct callees *callees, link_a
 
     for (size_t i = 0; analysis->solved && i < graph->nodes.count; i++)
         if (graph->nodes.items[i].departure && analysis->solution.states[i])
-            weigh_departure(analysis, graph->nodes.items[i].departure, analysis->solution.states[i]);
+            weigh_departure(analysis, graph->nodes.items[i].departure,
+                            analysis->solution.states[i]);
 }
 
 /* A load from `address`, in terms of the start. `cfa` is NULL while that is itself being sought. */
-static struct rule rule_of_load(struct slot_address address, int32_t addend, const struct value *cfa)
+static struct rule rule_of_load(struct slot_address address, int32_t addend,
+                                const struct value *cfa)
 {
-    struct rule rule = {RULE_LOAD, symbol_register(address.base.symbol), 0, address.scale, addend,
-                        address.base.offset};
+    struct rule rule = {RULE_LOAD, symbol_register(address.base.symbol),
+                        0,         address.scale,
+                        addend,    address.base.offset};
     if (cfa && address.base.symbol == cfa->symbol && !address.index) {
         rule.base = BASE_CFA;
         rule.offset -= cfa->offset;
     }
     if (address.index)
         rule.index = symbol_register(address.index);
-    return rule.base == NO_REGISTER || rule.index == NO_REGISTER ? (struct rule){RULE_UNKNOWN} : rule;
+    return rule.base == NO_REGISTER || rule.index == NO_REGISTER ? (struct rule){RULE_UNKNOWN}
+                                                                 : rule;
 }
 
 static struct rule rule_of(const initial_loads *loads, struct value value, const struct value *cfa)
@@ -173,7 +178,8 @@ bool analysis_look_ahead(struct callees *callees, link_addr start, size_t *budge
 {
     CLEANUP(analysis_deinit)
     struct analysis analysis = {
-        .graph = {callees, true, *budget < LOOK_AHEAD_NODE_LIMIT ? *budget + 1 : LOOK_AHEAD_NODE_LIMIT},
+        .graph = {callees, true,
+                  *budget < LOOK_AHEAD_NODE_LIMIT ? *budget + 1 : LOOK_AHEAD_NODE_LIMIT},
     };
     struct facts unknown;
     state_start(&unknown, false);

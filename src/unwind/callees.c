@@ -6,13 +6,35 @@
 
 #include <fnmatch.h>
 
-/* The code of an import is not at hand, but the ABI and its libraries say that these never return. */
+/* The code of an import is not at hand, but the ABI and its libraries say that these never return.
+ */
 static const char *const never_returning[] = {
-    "abort", "exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "thrd_exit",
-    "err", "errx", "verr", "verrx", "*longjmp", "__longjmp_chk",
-    "__assert_fail", "__assert_perror_fail", "__stack_chk_fail", "__chk_fail", "__fortify_fail",
-    "_Unwind_Resume", "__cxa_throw*", "__cxa_rethrow", "__cxa_bad_*", "__cxa_call_unexpected",
-    "_ZSt9terminatev", "_ZSt*__throw_*", "_ZSt21__glibcxx_assert_fail*",
+    "abort",
+    "exit",
+    "_exit",
+    "_Exit",
+    "quick_exit",
+    "pthread_exit",
+    "thrd_exit",
+    "err",
+    "errx",
+    "verr",
+    "verrx",
+    "*longjmp",
+    "__longjmp_chk",
+    "__assert_fail",
+    "__assert_perror_fail",
+    "__stack_chk_fail",
+    "__chk_fail",
+    "__fortify_fail",
+    "_Unwind_Resume",
+    "__cxa_throw*",
+    "__cxa_rethrow",
+    "__cxa_bad_*",
+    "__cxa_call_unexpected",
+    "_ZSt9terminatev",
+    "_ZSt*__throw_*",
+    "_ZSt21__glibcxx_assert_fail*",
 };
 
 void callees_deinit(struct callees *callees)
@@ -35,7 +57,8 @@ bool callees_is_import(struct callees *callees, const struct instruction *instru
 {
     if (!instruction_has_target(instruction))
         return instruction->displacement.relative;
-    const struct function *target = module_function_at(callees->module, instruction->immediate.value);
+    const struct function *target =
+        module_function_at(callees->module, instruction->immediate.value);
     return !target || target->origin == FUNCTION_STUB;
 }
 
@@ -96,7 +119,8 @@ bool callees_may_return(struct callees *callees, const struct instruction *call)
         return symbol_may_return(relocation->symbol);
     if (!instruction_has_target(call) && !call->displacement.relative)
         return true;
-    link_addr target = instruction_has_target(call) ? call->immediate.value : call->displacement.value;
+    link_addr target =
+        instruction_has_target(call) ? call->immediate.value : call->displacement.value;
     union map_value *known = map_slot(&callees->returning, target);
     if (!known->id)
         known->id = 1 + target_may_return(callees->module, target);

@@ -59,13 +59,15 @@ static bool is_index(const struct facts *state, uint32_t symbol)
 }
 
 /* Keeping every spilled local would only cost time. */
-static bool is_worth_keeping(const struct step *step, struct slot_address address, struct value value)
+static bool is_worth_keeping(const struct step *step, struct slot_address address,
+                             struct value value)
 {
     enum reg reg = symbol_register(value.symbol);
     uint32_t base = address.base.symbol;
     if (!(base & SYMBOL_STACK) && base != SYMBOL_VECTORS)
         return step->loads && base == symbol_initial(RBP);
-    /* Amid a function, any register may hold the entry rsp, and any store may hide what was there. */
+    /* Amid a function, any register may hold the entry rsp, and any store may hide what was there.
+     */
     if (step->loads)
         return true;
     return value.symbol & SYMBOL_STACK || reg == RIP || register_in(CALLEE_SAVED, reg) ||
@@ -86,10 +88,12 @@ static struct value read(const struct step *step, const struct operand *operand)
         return constant(step, operand->value);
     if (operand->kind == OPERAND_REGISTER) {
         struct value value = step->state->registers[operand->reg];
-        bool fits = operand->size == WORD || (operand->size == 4 && !value.symbol && value.offset >= 0);
+        bool fits =
+            operand->size == WORD || (operand->size == 4 && !value.symbol && value.offset >= 0);
         return fits ? value : opaque(step, 0);
     }
-    if (operand->kind == OPERAND_VECTOR || (operand->kind == OPERAND_MEMORY && operand->size == WORD))
+    if (operand->kind == OPERAND_VECTOR ||
+        (operand->kind == OPERAND_MEMORY && operand->size == WORD))
         return load(step, address_of(step, operand));
     return opaque(step, 0);
 }
@@ -156,7 +160,8 @@ static struct value pop(struct step *step)
 /* The operations with one result. False if it is not followed. */
 static bool compute(const struct step *step, struct value *result)
 {
-    const struct operand *destination = &step->effects->destination, *source = &step->effects->source;
+    const struct operand *destination = &step->effects->destination,
+                         *source = &step->effects->source;
     switch (step->effects->operation) {
     case OPERATION_MOVE:
         *result = read(step, source);
@@ -190,12 +195,14 @@ static void overwrite_memory(const struct step *step)
         state_overwrite(step->state, address_of(step, &effects->memory), effects->memory.size);
     for (uint64_t vectors = effects->vectors_written; vectors; vectors &= vectors - 1)
         state_overwrite(step->state,
-                        (struct slot_address){{SYMBOL_VECTORS, __builtin_ctzll(vectors) * WORD}}, WORD);
+                        (struct slot_address){{SYMBOL_VECTORS, __builtin_ctzll(vectors) * WORD}},
+                        WORD);
 }
 
 static void operate(struct step *step)
 {
-    const struct operand *destination = &step->effects->destination, *source = &step->effects->source;
+    const struct operand *destination = &step->effects->destination,
+                         *source = &step->effects->source;
     struct value *registers = step->state->registers, value;
     switch (step->effects->operation) {
     case OPERATION_PUSH:
@@ -239,7 +246,8 @@ static uint32_t marks_of(const struct facts *state, const struct operand *operan
     return operand->kind == OPERAND_VECTOR ? SYMBOL_DOUBTFUL : 0;
 }
 
-void execute(struct facts *state, const struct effects *effects, uint32_t maker, initial_loads *loads)
+void execute(struct facts *state, const struct effects *effects, uint32_t maker,
+             initial_loads *loads)
 {
     if (effects->instruction.padding)
         return;
@@ -282,7 +290,8 @@ bool execute_depends_on_callee(const struct facts *state)
             return true;
     }
     for (size_t i = 0; i < state->slot_count; i++)
-        if (state->slots[i].address.base.symbol == SYMBOL_VECTORS && value_is_entry_based(state->slots[i].value) && !rsp_is_known)
+        if (state->slots[i].address.base.symbol == SYMBOL_VECTORS &&
+            value_is_entry_based(state->slots[i].value) && !rsp_is_known)
             return true;
     return false;
 }

@@ -60,10 +60,12 @@ static bool is_last_in_part(const struct explorer *explorer, link_addr next)
 {
     const struct image *image = module_image(explorer->graph->callees->module);
     struct instruction instruction;
-    while (function_contains(explorer->function, next) && image_code_at(image, next).data[0] != 0xcc &&
+    while (function_contains(explorer->function, next) &&
+           image_code_at(image, next).data[0] != 0xcc &&
            x86_decode(image_code_at(image, next), next, &instruction) && instruction.padding)
         next += instruction.length;
-    return !function_contains(explorer->function, next) && explorer->function->origin != FUNCTION_FLOW;
+    return !function_contains(explorer->function, next) &&
+           explorer->function->origin != FUNCTION_FLOW;
 }
 
 /* Where the declared frame changes across a call, its author knew that the call does not return. */
@@ -90,7 +92,8 @@ static void expand_call(struct explorer *explorer, const struct instruction *cal
 static void expand_jump(struct explorer *explorer, const struct instruction *jump)
 {
     struct graph *graph = explorer->graph;
-    if (instruction_has_target(jump) && function_contains(explorer->function, jump->immediate.value)) {
+    if (instruction_has_target(jump) &&
+        function_contains(explorer->function, jump->immediate.value)) {
         add_edge(graph, explorer->node, jump->immediate.value, EDGE_TAKEN);
     } else if (callees_is_import(graph->callees, jump)) {
         if (callees_may_return(graph->callees, jump))

@@ -52,8 +52,8 @@ struct graph {
     bool is_cut; /* The limit was reached. */
     VECTOR(struct node) nodes;
     VECTOR(struct edge) edges;
-    id_vector order; /* Reverse postorder: but for loops, each node is after its predecessors. */
-    struct map indexes;   /* By address, one more than the index. */
+    id_vector order;    /* Reverse postorder: but for loops, each node is after its predecessors. */
+    struct map indexes; /* By address, one more than the index. */
 };
 
 /* Fills a graph whose first three members are set. */

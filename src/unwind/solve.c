@@ -80,7 +80,8 @@ static void close_loop(struct solver *solver, uint32_t head, const struct facts 
 
 static void remove_return(struct solver *solver, uint32_t call)
 {
-    graph_each_edge (edge, solver->graph, &solver->graph->nodes.items[call]) {
+    graph_each_edge(edge, solver->graph, &solver->graph->nodes.items[call])
+    {
         solver->reshaped |= edge->kind == EDGE_NEXT;
         edge->kind = edge->kind == EDGE_NEXT ? EDGE_REMOVED : edge->kind;
     }
@@ -128,9 +129,11 @@ static enum reg limit_of_rsp(const struct solver *solver, const struct node *bra
                              enum edge_kind kind)
 {
     const struct graph *graph = solver->graph;
-    if (branch->effects.condition != (kind == EDGE_TAKEN ? IF_EQUAL : IF_NOT_EQUAL) || !branch->rank)
+    if (branch->effects.condition != (kind == EDGE_TAKEN ? IF_EQUAL : IF_NOT_EQUAL) ||
+        !branch->rank)
         return NO_REGISTER;
-    const struct effects *compare = &graph->nodes.items[graph->order.items[branch->rank - 1]].effects;
+    const struct effects *compare =
+        &graph->nodes.items[graph->order.items[branch->rank - 1]].effects;
     const struct operand *a = &compare->destination, *b = &compare->source;
     if (compare->operation != OPERATION_COMPARE || a->kind != OPERAND_REGISTER ||
         b->kind != OPERAND_REGISTER || a->size != sizeof(uint64_t) ||
@@ -148,7 +151,8 @@ static void leave(struct solver *solver, const struct node *node, struct facts *
         solver->sites[first->to].arriving = state;
         return;
     }
-    graph_each_edge (edge, solver->graph, node) {
+    graph_each_edge(edge, solver->graph, node)
+    {
         struct value rsp = state->registers[RSP];
         enum reg limit = limit_of_rsp(solver, node, edge->kind);
         if (limit != NO_REGISTER && rsp.symbol & SYMBOL_MERGED &&
@@ -178,7 +182,8 @@ static void run_node(struct solver *solver, uint32_t index)
     if (instruction->flow == FLOW_CALL) {
         bool matters = options->starts_amid || execute_depends_on_callee(state);
         execute_call(state,
-                     matters ? options->preserved_by(solver->graph->callees, instruction) : CALLEE_SAVED,
+                     matters ? options->preserved_by(solver->graph->callees, instruction)
+                             : CALLEE_SAVED,
                      index);
     }
     struct facts *kept = arena_copy(&solution->arena, state, state_size(state));

@@ -124,8 +124,8 @@ void state_overwrite(struct facts *state, struct slot_address address, int64_t s
 void state_merge_register(struct facts *state, enum reg reg, uint32_t maker, uint32_t marks);
 
 /* Whether `other` has the slot too, where `state`'s rsp may be merged by `maker`. */
-bool state_shares_slot(const struct facts *state, const struct slot *slot, const struct facts *other,
-                       uint32_t maker);
+bool state_shares_slot(const struct facts *state, const struct slot *slot,
+                       const struct facts *other, uint32_t maker);
 
 /* Keeps what is also true in `other`. `maker` is the instruction where the paths meet. */
 void state_meet(struct facts *state, const struct facts *other, uint32_t maker);
