@@ -67,7 +67,7 @@ struct error *image_open_descriptor(int descriptor, const char *path, struct ima
 
 /* The same for bytes that outlive the image, such as a member of an archive. */
 struct error *image_open_bytes(const struct mapped_file *file, const char *path, const char *name,
-                               struct image **image);
+                               struct image **out);
 
 void image_close(struct image *image);
 DEFINE_CLEANUP(struct image, image_close)

@@ -70,7 +70,7 @@ static struct error *show_findings(struct invocation *call, const struct search 
     vector_each (finding, &search->findings) {
         if (listing_queue_is_abandoned(queue))
             break;
-        if (finding->function != listed) {
+        if (!listing || finding->function != listed) {
             listed = finding->function;
             listing = listing_queue_next_listing(queue);
             module_list(finding->module, listed, listing);

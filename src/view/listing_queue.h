@@ -9,7 +9,7 @@
 struct listing_queue;
 
 struct error *listing_queue_start(struct terminal *terminal, const struct listing_options *options,
-                                  bool as_json, struct listing_queue **queue);
+                                  bool as_json, struct listing_queue **out);
 
 /* An empty listing for the caller to fill. The one before is no longer the caller's to touch. */
 struct listing *listing_queue_next_listing(struct listing_queue *queue);

@@ -7,6 +7,7 @@
 #include "view/display.h"
 #include "view/listing_cache.h"
 #include "view/listing_costs.h"
+#include "view/listing_gutter.h"
 #include "view/listing_heading.h"
 #include "view/listing_layout.h"
 #include "view/listing_origin.h"
@@ -132,50 +133,12 @@ static void measure(struct page *page)
     page->label_width = labels ? strlen("L: ") + digit_count(labels, 10) : 2;
 }
 
-static const char unicode_cells[][sizeof "│"] = {
-    [SIDE_UP | SIDE_DOWN] = "│",
-    [SIDE_DOWN | SIDE_RIGHT] = "┌",
-    [SIDE_UP | SIDE_RIGHT] = "└",
-    [SIDE_UP | SIDE_DOWN | SIDE_RIGHT] = "├",
-    [SIDE_LEFT] = "─",
-    [SIDE_LEFT | SIDE_UP | SIDE_DOWN] = "│",
-    [SIDE_LEFT | SIDE_DOWN | SIDE_RIGHT] = "┬",
-    [SIDE_LEFT | SIDE_UP | SIDE_RIGHT] = "┴",
-    [SIDE_LEFT | SIDE_UP | SIDE_DOWN | SIDE_RIGHT] = "┼",
-};
-
-static void add_cell(const struct page *page, unsigned sides, struct text *out)
-{
-    if (sides && page->terminal->unicode)
-        text_add_bytes(out, unicode_cells[sides], strlen("│"));
-    else
-        text_add_char(out, sides & SIDE_RIGHT ? '+' : sides & SIDE_UP ? '|' : sides ? '-' : ' ');
-}
-
-/* The gutter beside a line; or, if `above`, that of a row between it and the line before. */
 static void write_gutter(struct page *page, size_t index, bool above)
 {
-    struct text *cells = &page->scratch;
-    text_clear(cells);
-    size_t lanes = index < page->layout.line_count ? page->layout.lane_count : 0, width = lanes;
-    unsigned from_left = 0;
-    for (size_t lane = lanes; lane-- > 0;) {
-        unsigned sides = page->layout.lines[index].sides[lane];
-        if (above)
-            sides = sides & SIDE_UP ? SIDE_UP | SIDE_DOWN : 0;
-        add_cell(page, sides | from_left, cells);
-        from_left |= sides & SIDE_RIGHT ? SIDE_LEFT : 0;
-    }
-    if (from_left && page->layout.lines[index].arrow_head)
-        text_add_char(cells, '>');
-    else if (from_left)
-        add_cell(page, SIDE_LEFT, cells);
-    width += from_left != 0;
-    for (; width && cells->chars[cells->length - 1] == ' '; width--)
-        cells->length--;
+    size_t width = listing_gutter_draw(&page->layout, index, above, page->terminal->unicode, &page->scratch);
     if (width) {
         terminal_pad_to(page->terminal, page->margin_width);
-        terminal_write_measured(page->terminal, STYLE_LABEL, cells, width);
+        terminal_write_measured(page->terminal, STYLE_LABEL, &page->scratch, width);
     }
 }
 
