@@ -16,7 +16,7 @@ def spelling(text: str) -> str:
 
 
 def percent_spelt_alike(library: Path, syntax: str) -> float:
-    """Of the instructions that both list. objdump also lists the padding between functions."""
+    """Of the instructions that both list. objdump also lists padding, and libcrypto's tables."""
     dump = output(f"objdump -d --no-show-raw-insn -M {syntax} {library}")
     theirs = {int(address, 16): spelling(text)
               for address, text in re.findall(r"^ *([0-9a-f]+):\t(.*)", dump, re.MULTILINE)}
@@ -24,7 +24,7 @@ def percent_spelt_alike(library: Path, syntax: str) -> float:
     ours = {int(instruction["address"], 16): spelling(instruction["text"])
             for function in functions for instruction in function["instructions"]}
     common = ours.keys() & theirs.keys()
-    if len(common) < 0.9 * len(theirs):
+    if len(common) < 0.85 * len(theirs):
         raise Failure(f"{library.name}: only {len(common)} of {len(theirs)} instructions are listed")
     return 100 * sum(ours[address] == theirs[address] for address in common) / len(common)
 
