@@ -1,11 +1,13 @@
 #include "view/listing_cache.h"
 
+#include "x86/decode.h"
+
 #include <stdlib.h>
 
-enum { SLOT_BITS = 13, LONGEST_TEXT = 54 };
+enum { SLOT_BITS = 14, LONGEST_TEXT = 46 };
 
 struct slot {
-    uint64_t key;
+    uint64_t key[2];
     uint8_t mnemonic_length, length; /* The length is 0 in an empty slot. */
     char text[LONGEST_TEXT];
 };
@@ -42,7 +44,8 @@ static size_t key_size(const struct listing_line *line, const char *operand_name
         return 0;
     if (line->reference.kind == REFERENCE_TARGET)
         return operand_name ? opcode_size(line->bytes) : 0;
-    return operand_name || line->bytes.size > sizeof(uint64_t) ? 0 : line->bytes.size;
+    /* An instruction with an address in it seldom comes again. */
+    return line->reference.kind || line->bytes.size > X86_MAX_LENGTH ? 0 : line->bytes.size;
 }
 
 size_t listing_cache_print(const struct listing_options *options, const struct listing *listing,
@@ -54,12 +57,13 @@ size_t listing_cache_print(const struct listing_options *options, const struct l
         return listing_print_line(listing, line, options->syntax, operand_name, out);
 
     /* No instruction is the start of another, so zeros may stand for the missing bytes. */
-    uint64_t key = 0;
+    uint64_t key[2] = {0};
     for (size_t i = 0; i < size; i++)
-        key |= (uint64_t)line->bytes.data[i] << 8 * i;
+        key[i / 8] |= (uint64_t)line->bytes.data[i] << i % 8 * 8;
     static const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    struct slot *slot = &options->cache->slots[key * golden_ratio >> (64 - SLOT_BITS)];
-    if (slot->length && slot->key == key) {
+    struct slot *slot =
+        &options->cache->slots[(key[0] + key[1]) * golden_ratio >> (64 - SLOT_BITS)];
+    if (slot->length && slot->key[0] == key[0] && slot->key[1] == key[1]) {
         text_add_bytes(out, slot->text, slot->length);
         if (operand_name)
             text_add(out, operand_name);
@@ -70,7 +74,7 @@ size_t listing_cache_print(const struct listing_options *options, const struct l
     size_t mnemonic_length = listing_print_line(listing, line, options->syntax, operand_name, out);
     size_t length = operand_name ? mnemonic_length + 1 : out->length - start;
     if (length <= LONGEST_TEXT) {
-        *slot = (struct slot){key, mnemonic_length, length};
+        *slot = (struct slot){{key[0], key[1]}, mnemonic_length, length};
         memcpy(slot->text, out->chars + start, length);
     }
     return mnemonic_length;

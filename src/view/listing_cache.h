@@ -1,5 +1,5 @@
 /*
- * Remembers how short instructions are printed. Compilers use the same few thousand again and
+ * Remembers how instructions are printed. Compilers use the same few thousand again and
  * again, so in a long output most need no decoding. One cache serves one syntax and one thread.
  */
 #pragma once
