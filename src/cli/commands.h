@@ -14,6 +14,8 @@
     COMMAND(export_command) \
     HEADING("Read code") \
     COMMAND(asm_command) \
+    COMMAND(cfi_show_command) \
+    COMMAND(cfi_check_command) \
     COMMAND(cfi_add_command) \
     HEADING("Compare") \
     HEADING("Other") \
