@@ -26,13 +26,6 @@ static const char *words_for(struct finder *finder, enum reg column, const struc
     return keep_scratch(finder);
 }
 
-static bool rules_equal(const struct rule *a, const struct rule *b)
-{
-    return a->kind == b->kind && a->base == b->base && a->index == b->index &&
-           a->scale == b->scale && a->addend == b->addend && a->offset == b->offset &&
-           a->expression == b->expression;
-}
-
 static enum verdict verdict_on(const struct inferred *at, enum reg column, const struct rule *rule)
 {
     if (!at->facts)

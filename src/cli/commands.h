@@ -17,6 +17,7 @@
     COMMAND(cfi_show_command) \
     COMMAND(cfi_check_command) \
     COMMAND(cfi_add_command) \
+    COMMAND(cfi_verify_command) \
     HEADING("Compare") \
     HEADING("Other") \
     COMMAND(help_command)

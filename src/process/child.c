@@ -179,9 +179,8 @@ static int stopping_signal(const struct child *child)
  * A plain SIGSTOP that was aimed at the child alone is not followed, because the SIGCONT after it
  * would not reach us either.
  */
-static void follow_stop(struct child *child)
+static void follow_stop(struct child *child, int stopped_by, bool is_traced)
 {
-    int stopped_by = stopping_signal(child);
     int number = is_job_control_stop(stopped_by) ? stopped_by : child->stop_request;
     if (!stopped_by || !number)
         return;
@@ -192,7 +191,7 @@ static void follow_stop(struct child *child)
     sigaddset(&stop, number);
     /* Raised while it is blocked, so that a SIGCONT from here on cancels it and is not missed. */
     (void)raise(number);
-    if (!stopping_signal(child))
+    if (!is_traced && !stopping_signal(child))
         sigtimedwait(&stop, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_UNBLOCK, &stop, NULL);
     pthread_sigmask(SIG_BLOCK, &stop, NULL);
@@ -203,25 +202,40 @@ static uint64_t nanoseconds_of(struct timeval time)
     return clock_nanoseconds((struct timespec){time.tv_sec, time.tv_usec * 1000});
 }
 
-bool child_attend(struct child *child, struct child_end *end)
+void child_relay_signals(struct child *child)
 {
     for (struct signalfd_siginfo got; read(child->signals, &got, sizeof got) > 0;)
         relay(child, &got);
+}
 
-    int status;
-    struct rusage usage;
-    if (wait4(child->id, &status, WNOHANG, &usage) != child->id) {
-        follow_stop(child);
-        return false;
-    }
+void child_follow_traced_stop(struct child *child, int stopped_by)
+{
+    follow_stop(child, stopped_by, true);
+}
+
+void child_note_end(struct child *child, int wait_status, struct child_end *end)
+{
+    int killer = WIFEXITED(wait_status) ? 0 : WTERMSIG(wait_status);
     *end = (struct child_end){
-        .status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS_BASE + WTERMSIG(status),
-        .signal = WIFEXITED(status) ? 0 : WTERMSIG(status),
-        .user_nanoseconds = nanoseconds_of(usage.ru_utime),
-        .system_nanoseconds = nanoseconds_of(usage.ru_stime),
+        .status = killer ? SIGNAL_STATUS_BASE + killer : WEXITSTATUS(wait_status),
+        .signal = killer,
     };
     child->id = 0;
     stop_standing_in(child);
+}
+
+bool child_attend(struct child *child, struct child_end *end)
+{
+    child_relay_signals(child);
+    int status;
+    struct rusage usage;
+    if (wait4(child->id, &status, WNOHANG, &usage) != child->id) {
+        follow_stop(child, stopping_signal(child), false);
+        return false;
+    }
+    child_note_end(child, status, end);
+    end->user_nanoseconds = nanoseconds_of(usage.ru_utime);
+    end->system_nanoseconds = nanoseconds_of(usage.ru_stime);
     return true;
 }
 

@@ -44,3 +44,12 @@ bool child_attend(struct child *child, struct child_end *end);
 
 /* Attends to the child until it ends. */
 void child_wait(struct child *child, struct child_end *end);
+
+/*
+ * A tracer must do the waiting itself. It calls these in place of child_attend: when the descriptor
+ * is readable; when it is idle, with the signal that has stopped the child, or 0; and with the
+ * status that it has reaped, which gives no times.
+ */
+void child_relay_signals(struct child *child);
+void child_follow_traced_stop(struct child *child, int stopped_by);
+void child_note_end(struct child *child, int wait_status, struct child_end *end);
