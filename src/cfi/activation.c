@@ -1,5 +1,7 @@
 #include "cfi/activation.h"
 
+#include "cfi/judgement.h"
+
 #include <stdlib.h>
 
 enum { RETURN_SIZE = 8 };
@@ -73,8 +75,10 @@ static const struct row *claimed_row(const struct activation *activation, const 
     *columns = watched->target->columns & ~(CALLEE_SAVED & ~watched->frames.preserved);
     if (watched->frames.switches_stack)
         return NULL;
-    return at ? at->declared
-              : frames_row(module_frames(watched->target->module), activation->position.address);
+    const struct row *row =
+        at ? at->declared
+           : frames_row(module_frames(watched->target->module), activation->position.address);
+    return row && !judgement_is_outermost(row) ? row : NULL;
 }
 
 static void hold_trial(struct activation *activation, struct trial trial, struct visit *visit)

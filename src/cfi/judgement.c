@@ -20,6 +20,8 @@ bool judgement_by_facts(const struct inferred_function *frames, const struct inf
         return false;
     if (!at->declared) {
         judgement->is_missing = true;
+    } else if (judgement_is_outermost(at->declared)) {
+        return true;
     } else if (!at->facts) {
         judgement->doubt = basis_phrase(at->basis);
     } else {

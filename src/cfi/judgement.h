@@ -21,6 +21,12 @@ struct judgement {
 /* The columns that the module's CFI undertakes to describe. Go's has no saved registers. */
 register_set judgement_columns(struct module *module);
 
+/* A row that says that there is no caller, as in _start, makes no claim that could be wrong. */
+static inline bool judgement_is_outermost(const struct row *row)
+{
+    return row->registers[COLUMN_RETURN].kind == RULE_UNKNOWN;
+}
+
 /* False for what is not known to be code, which is not judged. */
 bool judgement_by_facts(const struct inferred_function *frames, const struct inferred *at,
                         register_set columns, struct judgement *judgement);
