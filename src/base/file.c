@@ -55,6 +55,13 @@ bool file_write_all(int descriptor, const void *bytes, size_t size)
     return true;
 }
 
+bool file_is_same(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

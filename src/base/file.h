@@ -21,6 +21,9 @@ void file_unmap(struct mapped_file *file);
 /* On failure, errno says why. */
 bool file_write_all(int descriptor, const void *bytes, size_t size);
 
+/* Whether both paths lead to one file. */
+bool file_is_same(const char *first, const char *second);
+
 /* The part of a path after its last slash. */
 const char *path_name(const char *path);
 

@@ -15,5 +15,6 @@ enum stack_end {
     STACK_NO_PROGRESS,   /* A rule leads down the stack, or in a circle. */
     STACK_TOO_DEEP,      /* It has more frames than the walker's limit. */
     STACK_NO_REGISTERS,  /* The sample holds no 64-bit user registers. */
+    STACK_SWITCHED,      /* The outermost frame came from another stack, which was not sampled. */
     STACK_END_COUNT,
 };

@@ -52,9 +52,9 @@ static void load_listing(struct annotate *annotate, uint32_t index, struct listi
     const char *module = profile->modules.items[function->module].name;
     if (!native_reader_has_listing(reader, index))
         warnings_add(warnings,
-                     "the profile holds no code for %s in %s; 'asmscope report --callers' shows "
-                     "what called it",
-                     function->name, module);
+                     "the profile holds no code for %s: it was generated as the program ran, or "
+                     "its file could not be read",
+                     function->name);
     else if (!warnings_absorb(warnings, native_reader_load_listing(reader, index, listing)))
         return;
     listing_deinit(listing);
@@ -142,15 +142,15 @@ const struct command annotate_command = {
     .description = LIST(
         "Without FUNCTION, shows the hot parts of the few hottest functions. FUNCTION is a name, "
         "with or without its scopes and parameters, or a symbol, an address or a glob. One that "
-        "was "
-        "inlined is shown within its hosts. Code and source come from the profile, so the program "
+        "was inlined is shown within its hosts. Code and source come from the profile, so the "
+        "program "
         "may have been rebuilt or deleted since.",
         "Self counts the samples taken at an instruction, and share is their part of the "
         "function's. Calls counts those taken in all that the instruction called.",
         "Samples skid. A sample is taken by an interrupt, which lets the instruction that holds up "
         "the processor finish first. So the samples of a slow load or division usually stand "
-        "beside "
-        "the next instruction to run, which after a jump is the jump's target, and with hardware "
+        "beside the next instruction to run, which after a jump is the jump's target, and with "
+        "hardware "
         "events they may land further on. Look just before a hot line for its cause, and trust the "
         "sum over a loop more than any one line."),
     .examples =

@@ -117,9 +117,20 @@ static struct error *refusal(const struct arguments *arguments, const struct com
     return unknown_name(arguments, command, word);
 }
 
+static bool takes_input(const struct command *command)
+{
+    for (const struct command_option *option = command->options; option && option->name; option++)
+        if (string_equals(option->name, "input"))
+            return true;
+    return false;
+}
+
 static struct error *check_operands(const struct arguments *arguments,
                                     const struct command *command)
 {
+    if (arguments->operand_count && !command->max_operands && takes_input(command))
+        return error_new("%s did not expect '%s'; a profile is named with -i", command->name,
+                         arguments->operands[0]);
     if (arguments->operand_count > command->max_operands)
         return command_misused(command, "%s did not expect '%s'", command->name,
                                arguments->operands[command->max_operands]);

@@ -1,16 +1,9 @@
+#include "base/file.h"
 #include "cli/commands.h"
 #include "cli/profile_input.h"
 #include "formats/folded.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-
-static bool same_file(const char *first, const char *second)
-{
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
 
 static struct error *cannot_write(const char *path)
 {
@@ -21,7 +14,7 @@ static struct error *run(struct invocation *call)
 {
     const char *path = arguments_string(&call->arguments, "output");
     bool to_file = path && !string_equals(path, "-");
-    if (to_file && same_file(path, arguments_string(&call->arguments, "input")))
+    if (to_file && file_is_same(path, arguments_string(&call->arguments, "input")))
         return error_new("%s: is the profile itself; choose another file with -o", path);
     CLEANUP(profile_input_deinit) struct profile_input input = {0};
     TRY(profile_input_open(&input, call));
@@ -40,18 +33,18 @@ const struct command export_command = {
     .name = "export",
     .summary = "Write a profile in another tool's format",
     .usage = LIST("[OPTIONS] --format folded"),
-    .description =
-        LIST("Folded stacks are what flame graph tools read: one line for each distinct stack, root "
-             "first, with inlined functions as frames, then its number of samples.",
-             "A stack that does not reach its thread's root starts with the frame [truncated]. The "
-             "frame [guessed] stands between a function and a caller that was guessed."),
-    .examples = EXAMPLES({"asmscope export --format folded | flamegraph.pl >flame.svg",
-                          "Draw a flame graph"},
-                         {"asmscope export --format folded --thread 'worker*' -o workers.txt",
-                          "Only some threads, to a file"}),
-    .options = OPTIONS({"format", 0, "FORMAT", "What to write", .fallback = "folded",
-                        .choices = LIST("folded")},
-                       {"output", 'o', "FILE", "Write there instead of to standard output"},
-                       PROFILE_INPUT_OPTIONS),
+    .description = LIST(
+        "Folded stacks are what flame graph tools read: one line for each distinct stack, root "
+        "first, with inlined functions as frames, then its number of samples.",
+        "A stack that does not reach its thread's root starts with the frame [truncated]. The "
+        "frame [guessed] stands between a function and a caller that was guessed."),
+    .examples = EXAMPLES(
+        {"asmscope export --format folded | flamegraph.pl >flame.svg", "Draw a flame graph"},
+        {"asmscope export --format folded --thread 'worker*' -o workers.txt",
+         "Only some threads, to a file"}),
+    .options = OPTIONS(
+        {"format", 0, "FORMAT", "What to write", .fallback = "folded", .choices = LIST("folded")},
+        {"output", 'o', "FILE", "Write there instead of to standard output"},
+        PROFILE_INPUT_OPTIONS),
     .run = run,
 };

@@ -3,6 +3,9 @@
 struct error *profile_input_open(struct profile_input *input, struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
+    if (arguments->operand_count && !arguments_flag(arguments, "input") &&
+        native_is_profile(arguments->operands[0]))
+        return error_new("%s is a profile; name it with -i", arguments->operands[0]);
     TRY(native_reader_open(arguments_string(arguments, "input"), WITHOUT_TIMELINE, &input->profile,
                            &input->reader));
     warnings_add_all(&call->warnings, &input->profile.warnings);

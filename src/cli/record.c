@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/replacement.h"
 #include "cli/command.h"
 #include "formats/native_write.h"
@@ -15,10 +16,21 @@ static char *report_command_for(const char *path)
     return program_quote_command((char *[]){"asmscope", "report", "-i", (char *)path, NULL});
 }
 
+static struct error *check_output(const char *path, char *const *command)
+{
+    if (string_equals(path, "-"))
+        return error_new("standard output is the program's, so the profile cannot go there; name a "
+                         "file or a pipe with -o");
+    if (strchr(command[0], '/') && file_is_same(path, command[0]))
+        return error_new("%s is the program itself; choose another file with -o", path);
+    return NULL;
+}
+
 static struct error *run(struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
     const char *path = arguments_string(arguments, "output");
+    TRY(check_output(path, arguments->operands));
     struct recorder_options options = {
         .command = arguments->operands,
         .event = arguments_string(arguments, "event"),

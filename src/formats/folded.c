@@ -28,7 +28,7 @@ static void add_frame(struct text *line, const char *name)
 void folded_write(const struct selection *selection, FILE *file)
 {
     CLEANUP(call_tree_deinit) struct call_tree tree;
-    call_tree_init(&tree, selection, FRAMES_NAMED, CALL_TREE_BY_NAME);
+    call_tree_init(&tree, selection, FRAMES_NAMED, CALL_TREE_BY_NAME, CALL_TREE_UNROLLED);
     CLEANUP(text_deinit) struct text line = {0};
     /* At each depth, the length of the line before that frame. */
     CLEANUP(freep) size_t *lengths = memory_zeroed(tree.paths.count + 1, sizeof *lengths);

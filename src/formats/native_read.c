@@ -1,5 +1,6 @@
 #include "formats/native_read.h"
 
+#include "base/file.h"
 #include "formats/native_code.h"
 #include "formats/native_tables.h"
 
@@ -15,8 +16,8 @@ enum { READ_STEP = 1 << 20 };
 struct native_reader {
     char *path;
     FILE *file;
- const struct profile *profile;
- struct frame_header header; /* Of the frame that was read last. */
+    const struct profile *profile;
+    struct frame_header header; /* Of the frame that was read last. */
     byte_vector payload;
     struct tables_reader tables;
     struct map batches; /* Those that have been opened, by their offset. */
@@ -28,7 +29,8 @@ static struct error *cannot_read(const char *path)
 {
     if (errno == ENOENT)
         return error_new("%s: no such profile; make one with `asmscope record -- COMMAND`, or name "
-                         "another with -i", path);
+                         "another with -i",
+                         path);
     if (errno == EISDIR)
         return error_new("%s: is a folder, not a profile; name a file that `asmscope record` wrote",
                          path);
@@ -47,6 +49,13 @@ static const char *what_else(struct bytes start)
     return "is";
 }
 
+bool native_is_profile(const char *path)
+{
+    CLEANUP(file_unmap) struct mapped_file file = {0};
+    CLEANUP(error_destroyp) struct error *error = file_map(path, &file);
+    return !error && bytes_start_with(file.bytes, NATIVE_MAGIC);
+}
+
 static struct error *read_preamble(struct native_reader *reader)
 {
     struct native_preamble preamble = {0};
@@ -55,10 +64,12 @@ static struct error *read_preamble(struct native_reader *reader)
         return cannot_read(reader->path);
     if (!bytes_start_with(start, NATIVE_MAGIC) || start.size < sizeof preamble || !preamble.version)
         return error_new("%s: %s not an asmscope profile; make one with `asmscope record -- "
-                         "COMMAND`", reader->path, what_else(start));
+                         "COMMAND`",
+                         reader->path, what_else(start));
     if (preamble.version > NATIVE_VERSION)
         return error_new("%s: has format version %u, and this asmscope reads up to version %d; "
-                         "install a newer asmscope", reader->path, preamble.version, NATIVE_VERSION);
+                         "install a newer asmscope",
+                         reader->path, preamble.version, NATIVE_VERSION);
     return NULL;
 }
 
@@ -115,13 +126,18 @@ static struct error *read_frames(struct native_reader *reader, struct profile *p
     double seconds = profile->run.nanoseconds / 1e9;
     if (!has_tables)
         return error_new("%s: is %s after byte %" PRIu64 ", before its first samples; record the "
-                         "run again", reader->path, fault, offset);
+                         "run again",
+                         reader->path, fault, offset);
     if (outcome != FRAME_NONE)
-        warnings_add(&profile->warnings, "%s: is %s after byte %" PRIu64 "; this shows the first "
-                     "%.1f s of the run", reader->path, fault, offset, seconds);
+        warnings_add(&profile->warnings,
+                     "%s: is %s after byte %" PRIu64 "; this shows the first "
+                     "%.1f s of the run",
+                     reader->path, fault, offset, seconds);
     else if (!profile->run.finished)
-        warnings_add(&profile->warnings, "%s: the recording was cut short or is still going on; "
-                     "this shows the first %.1f s of the run", reader->path, seconds);
+        warnings_add(&profile->warnings,
+                     "%s: the recording was cut short or is still going on; "
+                     "this shows the first %.1f s of the run",
+                     reader->path, seconds);
     return NULL;
 }
 
@@ -130,7 +146,7 @@ struct error *native_reader_open(const char *path, enum timeline_wish wish, stru
 {
     CLEANUP(native_reader_closep) struct native_reader *reader = memory_zeroed(1, sizeof *reader);
     reader->path = string_copy(path);
- reader->profile = profile;
+    reader->profile = profile;
     reader->tables.with_timeline = wish == WITH_TIMELINE;
     reader->file = fopen(path, "rbe");
     if (!reader->file)
@@ -173,8 +189,8 @@ struct error *native_reader_load_listing(struct native_reader *reader, uint32_t 
     if (!batch || !code_batch_load(batch, position.listing, listing))
         return error_new("%s: the code after byte %" PRIu64 " is damaged; record the run again",
                          reader->path, position.frame);
- name_listing(listing, &reader->profile->functions.items[function]);
- return NULL;
+    name_listing(listing, &reader->profile->functions.items[function]);
+    return NULL;
 }
 
 void native_reader_close(struct native_reader *reader)

@@ -11,6 +11,9 @@
 
 struct native_reader;
 
+/* Whether it is a file that starts as a profile does. */
+bool native_is_profile(const char *path);
+
 /* The timeline is the one part of a profile that grows with the time of the run. */
 enum timeline_wish { WITHOUT_TIMELINE, WITH_TIMELINE };
 

@@ -68,9 +68,26 @@ static struct error *check_content(struct program *program)
     return NULL;
 }
 
+/* For a name that is no file. */
+static struct error *check_for_shell_syntax(const char *name)
+{
+    size_t word = strcspn(name, "=/ ");
+    if (word && name[word] == '=')
+        return error_of_kind(ERROR_PROGRAM_MISSING,
+                             "%s: command not found; to set a variable, write env before it", name);
+    if (strpbrk(name, " |;<>"))
+        return error_of_kind(
+            ERROR_PROGRAM_MISSING,
+            "%s: command not found; check the name, or write sh -c before a line for the shell",
+            name);
+    return NULL;
+}
+
 struct error *program_find(const char *name, struct program *program)
 {
     program->path = strchr(name, '/') ? string_copy(name) : search_path(name);
+    if (!program->path || access(program->path, F_OK) != 0)
+        TRY(check_for_shell_syntax(name));
     if (!program->path && is_file(name))
         return error_of_kind(ERROR_PROGRAM_MISSING,
                              "%s: command not found in PATH; for the file here, write ./%s", name,

@@ -5,13 +5,22 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
+
+/* Where a stack has led so far. */
+struct position {
+    uint32_t path, routine;
+    uint32_t frames; /* Of that routine in a row. */
+};
 
 struct builder {
     struct call_tree *tree;
+    enum call_tree_recursion recursion;
     struct frames frames;
     uint32_t truncated, guessed; /* The routines of the markers. */
     struct map children;         /* From (parent, routine) to a path plus 1. */
-    struct map path_of_node;     /* From (node, whether truncated) to a path plus 1. */
+    struct map position_of_node; /* From (node, whether truncated) to a position plus 1. */
+    VECTOR(struct position) positions;
     frame_vector scratch_frames;
     id_vector scratch_nodes;
 };
@@ -30,38 +39,50 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t rout
     return slot->id - 1;
 }
 
+static void descend(struct builder *builder, struct position *at, uint32_t routine)
+{
+    if (builder->recursion == CALL_TREE_ROLLED && at->frames && at->routine == routine)
+        at->frames++;
+    else
+        *at = (struct position){child_of(builder, at->path, routine), routine, 1};
+    struct call_path *path = &builder->tree->paths.items[at->path];
+    path->most_frames = MAX(path->most_frames, at->frames);
+}
+
 static uint32_t path_of_row(struct builder *builder, const struct profile_row *row)
 {
     const struct stack_node *nodes = builder->frames.profile->nodes.items;
     bool truncated = stack_end_is_truncated(row->end);
     uint64_t known = 0;
     for (uint32_t node = row->stack; node != NO_NODE; node = nodes[node].caller) {
-        known = map_get(&builder->path_of_node, map_pair(node, truncated)).id;
+        known = map_get(&builder->position_of_node, map_pair(node, truncated)).id;
         if (known)
             break;
         vector_push(&builder->scratch_nodes, node);
     }
 
-    uint32_t path = known ? known - 1 : NO_PATH;
+    struct position at = known ? builder->positions.items[known - 1] : (struct position){NO_PATH};
     if (!known && truncated)
-        path = child_of(builder, NO_PATH, builder->truncated);
+        descend(builder, &at, builder->truncated);
     while (builder->scratch_nodes.count) {
         uint32_t node = vector_pop(&builder->scratch_nodes);
         if (nodes[node].guessed)
-            path = child_of(builder, path, builder->guessed);
+            descend(builder, &at, builder->guessed);
         frames_at(&builder->frames, nodes[node].location, &builder->scratch_frames);
         vector_each (frame, &builder->scratch_frames)
-            path = child_of(builder, path, frame->routine);
-        map_slot(&builder->path_of_node, map_pair(node, truncated))->id = path + 1;
+            descend(builder, &at, frame->routine);
+        map_slot(&builder->position_of_node, map_pair(node, truncated))->id =
+            vector_push(&builder->positions, at) + 1;
     }
-    return path;
+    return at.path;
 }
 
 /* Leaves the paths so that each comes after its parent. */
-static void grow(struct call_tree *tree, const struct selection *selection, enum frames_mode mode)
+static void grow(struct call_tree *tree, const struct selection *selection, enum frames_mode mode,
+                 enum call_tree_recursion recursion)
 {
     const struct profile *profile = selection->profile;
-    struct builder builder = {tree};
+    struct builder builder = {tree, recursion};
     frames_init(&builder.frames, profile, mode);
     builder.truncated = vector_push(&builder.frames.routines, {"[truncated]"});
     builder.guessed = vector_push(&builder.frames.routines, {"[guessed]"});
@@ -77,7 +98,8 @@ static void grow(struct call_tree *tree, const struct selection *selection, enum
     }
     frames_deinit(&builder.frames);
     map_deinit(&builder.children);
-    map_deinit(&builder.path_of_node);
+    map_deinit(&builder.position_of_node);
+    vector_deinit(&builder.positions);
     vector_deinit(&builder.scratch_frames);
     vector_deinit(&builder.scratch_nodes);
 }
@@ -123,10 +145,11 @@ static uint32_t *positions_of(const struct call_tree *tree, enum call_tree_order
 }
 
 void call_tree_init(struct call_tree *tree, const struct selection *selection,
-                    enum frames_mode mode, enum call_tree_order order)
+                    enum frames_mode mode, enum call_tree_order order,
+                    enum call_tree_recursion recursion)
 {
     *tree = (struct call_tree){0};
-    grow(tree, selection, mode);
+    grow(tree, selection, mode, recursion);
     CLEANUP(freep) uint32_t *positions = positions_of(tree, order);
     struct call_path *sorted = memory_zeroed(tree->paths.count, sizeof *sorted);
     for (size_t i = 0; i < tree->paths.count; i++) {

@@ -47,12 +47,20 @@ static bool word_matches(const char *word, const char *name)
     return string_equals(word, name) || fnmatch(word, name, 0) == 0;
 }
 
+/* `libc` for `libc.so.6`, as tables show it. */
+static bool word_names_library(const char *word, const char *name)
+{
+    const char *rest = string_starts_with(name, word) ? name + strlen(word) : "";
+    return string_equals(rest, ".so") || string_starts_with(rest, ".so.");
+}
+
 static bool word_accepts(const char *word, struct candidate candidate)
 {
     if (word_matches(word, candidate.name))
         return true;
     if (candidate.path)
-        return strchr(word, '/') && word_matches(word, candidate.path);
+        return strchr(word, '/') ? word_matches(word, candidate.path)
+                                 : word_names_library(word, candidate.name);
     char id[sizeof "4294967295"];
     snprintf(id, sizeof id, "%u", candidate.id);
     return string_equals(word, id);

@@ -226,11 +226,13 @@ static void add_tree(struct report *report, const struct selection *selection,
 {
     CLEANUP(call_tree_deinit) struct call_tree tree;
     call_tree_init(&tree, selection, mode,
-                   report->order == ORDER_BY_SELF ? CALL_TREE_BY_SELF : CALL_TREE_BY_TOTAL);
+                   report->order == ORDER_BY_SELF ? CALL_TREE_BY_SELF : CALL_TREE_BY_TOTAL,
+                   CALL_TREE_ROLLED);
     vector_each (path, &tree.paths) {
         struct report_row row = row_of_routine(&path->routine);
         row.self = path->self;
         row.total = path->total;
+        row.most_frames = path->most_frames;
         row.depth = path->depth;
         row.parent = path->parent == NO_PATH ? NO_ROW : path->parent;
         vector_push(&report->rows, row);
@@ -282,6 +284,18 @@ static bool any_inlined(const found_functions *found)
     return false;
 }
 
+static bool is_mostly_inlined(const struct selection *selection)
+{
+    const struct profile *profile = selection->profile;
+    uint64_t inlined = 0, rest = 0;
+    vector_each (row, &selection->rows) {
+        uint32_t location = profile->nodes.items[profile->rows.items[*row].stack].location;
+        const struct place *place = profile->locations.items[location].place;
+        *(place && place->function ? &inlined : &rest) += profile_cost(profile, *row, 0);
+    }
+    return inlined > rest;
+}
+
 struct error *report_init(struct report *report, const struct selection *selection,
                           const struct report_query *query)
 {
@@ -298,6 +312,7 @@ struct error *report_init(struct report *report, const struct selection *selecti
         TRY(find_functions_and_inlined(selection->profile, query->subject, &copies));
         report->also_inlined = any_inlined(&copies);
     }
+    report->mostly_inlined = mode == FRAMES_MACHINE && is_mostly_inlined(selection);
 
     add_rows(report, selection, mode, &found);
     if (query->subject && !report->subjects.count)

@@ -58,6 +58,7 @@ struct report_row {
 
     /* In a tree. */
     uint32_t depth, parent; /* A root has depth 0 and the parent NO_ROW. */
+    uint32_t most_frames;   /* The longest run of direct recursion that the row stands for, or 1. */
 };
 
 typedef VECTOR(struct report_row) report_rows;
@@ -67,6 +68,7 @@ struct report {
     enum report_order order;
     report_rows rows;     /* Call sites come subject by subject. */
     report_rows subjects; /* The functions whose callers or callees these are. */
+    bool mostly_inlined;  /* Most of the cost is in inlined code, which counts for its hosts. */
     bool also_inlined;    /* The subject has inlined copies too, and these are not counted. */
     struct arena arena;
 };

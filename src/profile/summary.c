@@ -17,6 +17,7 @@ static const struct {
     [STACK_NO_PROGRESS] = {"no_progress", "wrong unwind information"},
     [STACK_TOO_DEEP] = {"too_deep", "too many frames"},
     [STACK_NO_REGISTERS] = {"no_registers", "no 64-bit user registers"},
+    [STACK_SWITCHED] = {"switched", "Go switches stacks here"},
 };
 
 const char *stack_end_phrase(enum stack_end end)

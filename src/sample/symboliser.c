@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sample/code_saver.h"
 #include "sample/footprint.h"
+#include "sample/go_switch.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ struct symboliser {
     struct code_saver *saver;
     VECTOR(struct named_file) files; /* By number. */
     struct footprint footprint;
+    id_vector locations; /* Of the trace at hand, innermost first. */
     size_t unusable_files;
 };
 
@@ -41,6 +43,7 @@ void symboliser_destroy(struct symboliser *symboliser)
         map_deinit(&named->locations);
     }
     vector_deinit(&symboliser->files);
+    vector_deinit(&symboliser->locations);
     code_saver_destroy(symboliser->saver);
     footprint_deinit(&symboliser->footprint);
     free(symboliser);
@@ -171,22 +174,37 @@ static struct error *find_location(struct symboliser *symboliser, const struct t
     return NULL;
 }
 
+/* Leaves out the frames beyond a switch of stacks. */
+static struct error *find_locations(struct symboliser *symboliser, const struct trace *trace,
+                                    enum stack_end *end)
+{
+    const struct profile *profile = symboliser->profile;
+    symboliser->locations.count = 0;
+    for (size_t i = 0; i < trace->frame_count; i++) {
+        uint32_t location;
+        TRY(find_location(symboliser, &trace->frames[i], i == 0, &location));
+        vector_push(&symboliser->locations, location);
+        uint32_t function = profile->locations.items[location].function;
+        if (i > 0 && go_switch_ends_stack(profile->functions.items[function].name, end))
+            break;
+    }
+    if (!trace->frame_count)
+        vector_push(&symboliser->locations, add_stand_in(symboliser->profile, "[unknown]"));
+    return NULL;
+}
+
 struct error *symboliser_add(struct symboliser *symboliser, const struct trace *trace)
 {
     struct profile *profile = symboliser->profile;
-    struct stack_node node = {.caller = NO_NODE};
-    for (size_t i = trace->frame_count; i-- > 0;) {
-        TRY(find_location(symboliser, &trace->frames[i], i == 0, &node.location));
-        node.caller = profile_add_node(profile, node);
-        node.guessed = trace->frames[i].guessed;
+    struct profile_row row = {profile_add_thread(profile, &trace->thread), NO_NODE, trace->end};
+    TRY(find_locations(symboliser, trace, &row.end));
+    for (size_t count = symboliser->locations.count, i = count; i-- > 0;) {
+        bool guessed = i + 1 < count && trace->frames[i + 1].guessed;
+        row.stack = profile_add_node(
+            profile, (struct stack_node){row.stack, symboliser->locations.items[i], guessed});
+        if (guessed && row.end == STACK_COMPLETE)
+            row.end = STACK_GUESSED;
     }
-    if (!trace->frame_count) {
-        node.location = add_stand_in(profile, "[unknown]");
-        node.caller = profile_add_node(profile, node);
-    }
-    struct profile_row row = {.thread = profile_add_thread(profile, &trace->thread),
-                              .stack = node.caller,
-                              .end = trace->end};
     profile_add_sample(profile, (struct timed_sample){.nanoseconds = trace->nanoseconds,
                                                       .row = profile_add_row(profile, row)});
     return NULL;

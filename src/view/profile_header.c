@@ -1,10 +1,17 @@
 #include "view/profile_header.h"
 
+#include "base/clock.h"
 #include "view/number.h"
 
 #include <sys/param.h>
 
 enum { MAX_CUTS = 3, MIN_CUT_PERCENT = 1, MIN_NAME_WIDTH = 12, WRAP_INDENT = 2 };
+
+/* Less than one part of the CPU time in so many is not worth a line. */
+enum { NOTABLE_SYSTEM_TIME = 10, NOTABLE_USER_TIME = 4 };
+
+/* The kernel tells user from system time by ticks, so small amounts mean nothing. */
+#define LEAST_UNSEEN_TIME (50 * MILLISECOND)
 
 static void write_paragraph(struct terminal *terminal, enum style style, struct text *words)
 {
@@ -60,7 +67,8 @@ static void write_stacks(struct terminal *terminal, const struct summary *summar
     text_add_format(&line, "Stacks: %s complete",
                     number_percent(summary->complete, summary->stacks).text);
     if (summary->guessed)
-        text_add_format(&line, ", %s guessed", number_percent(summary->guessed, summary->stacks).text);
+        text_add_format(&line, ", %s guessed",
+                        number_percent(summary->guessed, summary->stacks).text);
     if (summary->truncated)
         text_add_format(&line, ", %s truncated",
                         number_percent(summary->truncated, summary->stacks).text);
@@ -74,6 +82,35 @@ static void write_loss(struct terminal *terminal, const char *what, uint64_t cou
     CLEANUP(text_deinit) struct text line = {0};
     text_add_format(&line, "%s: %s", what, number_grouped(count).text);
     write_paragraph(terminal, STYLE_WARNING, &line);
+}
+
+static void write_unseen(struct terminal *terminal, const char *about, uint64_t time,
+                         const char *where, uint64_t all, const char *advice)
+{
+    CLEANUP(text_deinit) struct text line = {0};
+    text_add_format(&line, "Not sampled: %s%.2f s in %s, %s of the CPU time.%s", about,
+                    (double)time / SECOND, where, number_percent(time, all).text, advice);
+    write_paragraph(terminal, STYLE_WARNING, &line);
+}
+
+void profile_header_write_unseen_time(struct terminal *terminal, const struct profile *profile)
+{
+    const struct metric *metric = profile->metrics.items;
+    if (!profile->metrics.count || !metric->frequency)
+        return;
+    const struct profile_run *run = &profile->run;
+    uint64_t system = run->system_nanoseconds, user = run->user_nanoseconds, all = system + user;
+    if (system >= LEAST_UNSEEN_TIME && system * NOTABLE_SYSTEM_TIME >= all)
+        write_unseen(terminal, "", system, "the kernel", all, "");
+
+    uint64_t periods = run->lost_samples + 1;
+    vector_each (value, &metric->values)
+        periods += *value;
+    uint64_t missed = user - MIN(user, periods * (SECOND / metric->frequency));
+    if (missed >= LEAST_UNSEEN_TIME && missed * NOTABLE_USER_TIME >= all)
+        write_unseen(
+            terminal, "about ", missed, "user space", all,
+            " Processes that end within one period get no sample: raise the rate with -F.");
 }
 
 void profile_header_write(struct terminal *terminal, const struct selection *selection,
@@ -93,4 +130,5 @@ void profile_header_write(struct terminal *terminal, const struct selection *sel
     write_loss(terminal, "Lost samples", profile->run.lost_samples);
     write_loss(terminal, "Lost records of mappings and threads", profile->run.lost_records);
     write_loss(terminal, "Times that the kernel lowered the rate", profile->run.throttles);
+    profile_header_write_unseen_time(terminal, profile);
 }

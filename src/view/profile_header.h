@@ -6,3 +6,6 @@
 
 void profile_header_write(struct terminal *terminal, const struct selection *selection,
                           const struct summary *summary);
+
+/* Its last lines: CPU time that no sample stands for, if there is much of it. */
+void profile_header_write_unseen_time(struct terminal *terminal, const struct profile *profile);

@@ -5,22 +5,20 @@
 #include "profile/summary.h"
 #include "view/display.h"
 #include "view/number.h"
+#include "view/profile_header.h"
+
+#include <sys/param.h>
 
 enum {
     INDENT = 2,
     SHARE_COLUMNS = 8,
-    MODULE_COLUMNS = 24,
+    MODULE_COLUMNS = 32,
     HOTTEST_SHOWN = 3,
     CUTS_SHOWN = 3,
     /* Less than one part in so many is not worth a line. */
     NOTABLE_FUNCTION = 100,
     NOTABLE_CUT = 200,
-    NOTABLE_SYSTEM_TIME = 10,
-    NOTABLE_USER_TIME = 4,
 };
-
-/* The kernel tells user from system time by ticks, so small amounts mean nothing. */
-#define LEAST_UNSEEN_TIME (50 * MILLISECOND)
 
 static double seconds(uint64_t nanoseconds)
 {
@@ -71,7 +69,14 @@ static void write_function(struct terminal *out, const char *name, size_t reserv
     size_t page = terminal_page_width(out), taken = out->column + INDENT + reserved;
     terminal_write_name(out, STYLE_FUNCTION, name,
                         page > taken + page / 4 ? page - taken : page / 4);
-    terminal_spaces(out, INDENT);
+}
+
+/* As `gzip+0x4290` and `[anonymous]` do. */
+static bool names_its_module(const struct report_row *row)
+{
+    const char *module = row->module->name;
+    return row->name[0] == '[' ||
+           (string_starts_with(row->name, module) && row->name[strlen(module)] == '+');
 }
 
 static void write_hottest(struct terminal *out, const struct selection *selection,
@@ -83,10 +88,15 @@ static void write_hottest(struct terminal *out, const struct selection *selectio
         const struct report_row *row = &report.rows.items[i];
         if (i && row->self[0] * NOTABLE_FUNCTION < summary->stacks)
             break;
-        size_t width = display_width(row->module->name);
         write_share(out, row->self[0], summary);
-        write_function(out, row->name, width < MODULE_COLUMNS ? width : MODULE_COLUMNS);
-        terminal_write_cut(out, STYLE_LOCATION, row->module->name, MODULE_COLUMNS);
+        const char *module = names_its_module(row) ? "" : row->module->name;
+        write_function(out, row->name, MIN(display_width(module), (size_t)MODULE_COLUMNS));
+        if (*module) {
+            terminal_spaces(out, INDENT);
+            terminal_write_cut(out, STYLE_LOCATION, module,
+                               terminal_page_width(out) -
+                                   MIN(out->column, terminal_page_width(out)));
+        }
         terminal_newline(out);
     }
 }
@@ -102,7 +112,7 @@ static void write_cuts(struct terminal *out, const struct profile *profile,
         const char *reason = stack_end_phrase(cut->end);
         write_share(out, cut->count, summary);
         write_function(out, profile->functions.items[cut->function].name, strlen(reason));
-        terminal_print(out, STYLE_FAINT, "%s\n", reason);
+        terminal_print(out, STYLE_FAINT, "  %s\n", reason);
     }
 }
 
@@ -121,25 +131,6 @@ static void write_gaps(struct terminal *out, const struct profile_run *run,
         say(out, STYLE_WARNING,
             "The kernel throttled the sampling (%s times): lower the rate with -F.",
             number_grouped(run->throttles).text);
-}
-
-static void write_unseen_time(struct terminal *out, const struct profile *profile,
-                              const struct summary *summary)
-{
-    const struct profile_run *run = &profile->run;
-    uint64_t system = run->system_nanoseconds, user = run->user_nanoseconds, all = system + user;
-    if (system >= LEAST_UNSEEN_TIME && system * NOTABLE_SYSTEM_TIME >= all)
-        say(out, STYLE_WARNING, "Not sampled: %.2f s in the kernel, %s of the CPU time.",
-            seconds(system), number_percent(system, all).text);
-
-    uint64_t period = SECOND / profile->metrics.items[0].frequency;
-    uint64_t covered = (summary->stacks + run->lost_samples + 1) * period;
-    uint64_t missed = user > covered ? user - covered : 0;
-    if (missed >= LEAST_UNSEEN_TIME && missed * NOTABLE_USER_TIME >= all)
-        say(out, STYLE_WARNING,
-            "Not sampled: about %.2f s in user space, %s of the CPU time. Processes that end "
-            "within one period get no sample: raise the rate with -F.",
-            seconds(missed), number_percent(missed, all).text);
 }
 
 static void write_ending(struct terminal *out, const struct recording *recording)
@@ -176,6 +167,6 @@ void recording_view(struct terminal *out, const struct recording *recording)
     write_hottest(out, &selection, &summary);
     write_cuts(out, profile, &summary);
     write_gaps(out, &profile->run, &summary);
-    write_unseen_time(out, profile, &summary);
+    profile_header_write_unseen_time(out, profile);
     write_ending(out, recording);
 }

@@ -107,6 +107,7 @@ static void put_identity(json_t *object, enum report_kind kind, const struct rep
     case REPORT_TREE:
         put_routine(object, row);
         put(object, "depth", json_count(row->depth));
+        put(object, "recursion", json_count(row->most_frames));
         put(object, "parent", row->parent == NO_ROW ? json_null() : json_count(row->parent));
         break;
     }

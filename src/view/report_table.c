@@ -96,39 +96,72 @@ static void add_name(struct text *out, const struct layout *layout, const struct
         shorten_name(out, line->row->name, room, ellipsis);
 }
 
-/* For each line, what to write after its name to tell it from others; mostly NULL. */
+/* The lines that read alike. */
+struct reading {
+    const void *first; /* What tells the first of them from the others. */
+    bool ambiguous;
+};
+
+struct readings {
+    struct interner texts;
+    VECTOR(struct reading) all;
+};
+
+static void readings_deinit(struct readings *readings)
+{
+    interner_deinit(&readings->texts);
+    vector_deinit(&readings->all);
+}
+
+static uint32_t add_reading(struct readings *readings, const struct text *text,
+                            const void *identity)
+{
+    uint32_t index = interner_add(&readings->texts, text->chars, text->length);
+    if (index == readings->all.count)
+        vector_push(&readings->all, {identity});
+    readings->all.items[index].ambiguous |= readings->all.items[index].first != identity;
+    return index;
+}
+
+static const char *module_tag(const struct layout *layout, const char *module, struct arena *arena)
+{
+    CLEANUP(text_deinit) struct text tag = {0};
+    text_add(&tag, " in ");
+    display_add_cut(&tag, module, strlen(module), layout->terminal->width / 4,
+                    terminal_ellipsis(layout->terminal));
+    return arena_string(arena, text_string(&tag));
+}
+
+/* For each line, what to write after its name to tell it from others; mostly nothing. */
 static const char **choose_tags(const struct layout *layout, struct arena *arena)
 {
-    struct reading {
-        const void *first; /* The identity of the first line that reads so. */
-        bool ambiguous;
-    };
     const struct report_table *table = layout->table;
-    CLEANUP(interner_deinit) struct interner texts = {0};
+    CLEANUP(readings_deinit) struct readings anywhere = {0}, in_module = {0};
+    CLEANUP(vector_deinit) VECTOR(struct { uint32_t anywhere, in_module; }) indexes = {0};
     CLEANUP(text_deinit) struct text text = {0};
-    struct reading *readings = arena_array(arena, struct reading, table->lines.count);
-    struct reading **reading_of = arena_array(arena, struct reading *, table->lines.count);
-    for (size_t i = 0; i < table->lines.count; i++) {
-        const struct table_line *line = &table->lines.items[i];
+    vector_each (line, &table->lines) {
+        const char *module = line->row->module ? line->row->module->name : "";
         text_clear(&text);
         add_detail(&text, layout, line);
         text_add_char(&text, '\n');
         add_name(&text, layout, line, NULL);
-        struct reading *reading = &readings[interner_add(&texts, text.chars, text.length)];
-        reading->first = reading->first ?: line->identity;
-        reading->ambiguous |= reading->first != line->identity;
-        reading_of[i] = reading;
+        uint32_t first = add_reading(&anywhere, &text, module);
+        text_add_format(&text, "\n%s", module);
+        vector_push(&indexes, {first, add_reading(&in_module, &text, line->identity)});
     }
 
     CLEANUP(interner_deinit) struct interner numbered = {0};
     const char **tags = arena_array(arena, const char *, table->lines.count);
-    for (size_t i = 0; i < table->lines.count; i++) {
+    for (size_t i = 0; i < indexes.count; i++) {
         const struct table_line *line = &table->lines.items[i];
-        if (reading_of[i]->ambiguous && line->tag)
+        bool has_namesake = in_module.all.items[indexes.items[i].in_module].ambiguous;
+        if (has_namesake && line->tag)
             tags[i] = arena_format(arena, " 0x%" PRIx64, line->tag);
-        else if (reading_of[i]->ambiguous)
+        else if (has_namesake)
             tags[i] = arena_format(arena, " #%u",
                                    interner_add(&numbered, &line->identity, sizeof(void *)) + 1);
+        else if (anywhere.all.items[indexes.items[i].anywhere].ambiguous && line->row->module)
+            tags[i] = module_tag(layout, line->row->module->name, arena);
     }
     return tags;
 }

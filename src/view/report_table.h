@@ -11,8 +11,7 @@ struct table_line {
     const struct report_row *row;
     const char *detail;      /* May be cut to fit. NULL for none. */
     const char *detail_tail; /* Is never cut: `:12`. */
-    const char *folder; /* Stands in place of the name, or is NULL. */
-    size_t repeats; /* In a tree: how many recursive calls above the row it also stands for. */
+    const char *folder;      /* Stands in place of the name, or is NULL. */
     const char *branches;    /* Of a tree, before the name. */
     const char *remark;      /* After the name. */
     const void *identity;    /* Lines with the same identity may read the same. */

@@ -147,27 +147,6 @@ static const char *draw_branches(struct report_table *table, const struct termin
     return arena_string(&table->arena, text_string(&text));
 }
 
-/* If a function did nothing but call itself, the line above takes the row and says how deep. */
-static bool absorb_recursion(struct report_table *table, const struct report_row *row)
-{
-    if (!row->depth || !table->lines.count)
-        return false;
-    struct table_line *above = vector_last(&table->lines);
-    const struct report_row *parent = &table->view->report->rows.items[row->parent];
-    size_t size = table->view->selection->profile->metrics.count * sizeof *row->total;
-    if (above->row != parent || parent->name != row->name || parent->function != row->function ||
-        memcmp(parent->total, row->total, size) != 0)
-        return false;
-    above->row = row;
-    above->repeats++;
-    return true;
-}
-
-static size_t parent_of(const struct table_line *line)
-{
-    return (line->row - line->repeats)->parent;
-}
-
 /* An only child stands right under its parent, so that only forks take room. */
 static void draw_tree(struct report_table *table, const struct terminal *terminal)
 {
@@ -175,17 +154,17 @@ static void draw_tree(struct report_table *table, const struct terminal *termina
     CLEANUP(freep) struct twig *twigs = memory_zeroed(rows->count + 1, sizeof *twigs);
     CLEANUP(freep) bool *open = memory_zeroed(table->lines.count, sizeof *open);
     vector_each (line, &table->lines) /* The last twig is the parent of the roots. */
-        twigs[MIN(parent_of(line), rows->count)].children++;
+        twigs[MIN(line->row->parent, rows->count)].children++;
     vector_each (line, &table->lines) {
-        struct twig *parent = &twigs[MIN(parent_of(line), rows->count)];
+        struct twig *parent = &twigs[MIN(line->row->parent, rows->count)];
         bool forks = parent->children > 1;
         size_t level = twigs[line->row - rows->items].level = parent->level + forks;
         if (forks)
             open[level - 1] = ++parent->children_done < parent->children;
         line->branches = draw_branches(table, terminal, open, level, forks);
-        if (line->repeats)
-            line->remark =
-                arena_format(&table->arena, "%s (%zu deep)", line->remark ?: "", line->repeats + 1);
+        if (line->row->most_frames > 1)
+            line->remark = arena_format(&table->arena, "%s (%u deep)", line->remark ?: "",
+                                        line->row->most_frames);
     }
 }
 
@@ -233,8 +212,6 @@ static void write_rows(struct terminal *terminal, const struct report_view *view
     struct report_table table = {view, titles[kind][0], titles[kind][1]};
     uint64_t omitted = 0, omitted_self = 0;
     vector_each (row, &rows) {
-        if (absorb_recursion(&table, row))
-            continue;
         if (is_shown(&table, row)) {
             vector_push(&table.lines, line_of(&table, terminal, row));
         } else {
@@ -311,4 +288,8 @@ void report_view_text(struct terminal *terminal, const struct report_view *view)
         write_paragraph(
             terminal, STYLE_PLAIN,
             "The profile holds no samples. Record a longer run, or raise the rate with -F.");
+    if (report->mostly_inlined && report->kind != REPORT_MODULES && report->kind != REPORT_THREADS)
+        write_paragraph(
+            terminal, STYLE_FAINT,
+            "Most samples are in inlined code; --inlines shows it under its own names.");
 }

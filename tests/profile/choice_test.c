@@ -32,6 +32,7 @@ TEST(filters_choose_by_id_name_glob_or_list)
         {{.thread = "21, main"}, 15},
         {{.process = "20"}, 8},
         {{.process = "app", .module = "libc*"}, 1},
+        {{.process = "app", .module = "libc"}, 1},
         {{.module = "[vdso]"}, 4},
     };
     CLEANUP(profile_deinit) struct profile profile = example();
@@ -125,7 +126,7 @@ TEST(depth_takes_no_room_on_the_c_stack)
     assert_ok(report_init(&functions, &selection, &(struct report_query){REPORT_FUNCTIONS}));
     assert_ok(report_init(&tree, &selection, &(struct report_query){REPORT_TREE}));
     assert_int_equal(functions.rows.items[0].total[0], 5);
-    assert_int_equal(vector_last(&tree.rows)->depth, DEPTH - 1);
+    assert_int_equal(vector_last(&tree.rows)->most_frames, DEPTH);
 }
 
 int main(void)

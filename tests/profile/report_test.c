@@ -94,14 +94,17 @@ static naive_stack spell_out(struct oracle *oracle, uint32_t row, bool inlines)
 {
     const struct profile *profile = oracle->profile;
     naive_stack stack = {0};
-    for (uint32_t at = profile->rows.items[row].stack; at != NO_NODE; at = profile->nodes.items[at].caller) {
-        const struct location *location = &profile->locations.items[profile->nodes.items[at].location];
+    for (uint32_t at = profile->rows.items[row].stack; at != NO_NODE;
+         at = profile->nodes.items[at].caller) {
+        const struct location *location =
+            &profile->locations.items[profile->nodes.items[at].location];
         const struct profile_function *host = &profile->functions.items[location->function];
         const struct profile_module *module = &profile->modules.items[host->module];
         const struct place *place = location->place;
         for (; inlines && place && place->caller; place = place->caller) {
-            const char *identity = identity_of(oracle, place->function, module,
-                                               only_namesake(profile, host->module, place->function));
+            const char *identity =
+                identity_of(oracle, place->function, module,
+                            only_namesake(profile, host->module, place->function));
             vector_push(&stack, {place->function, identity, location, place, true});
         }
         vector_push(&stack, {host->name, identity_of(oracle, host->name, module, host), location,
@@ -118,13 +121,19 @@ static void count_paths(struct oracle *oracle, const naive_stack *stack, uint32_
     for (size_t i = stack->count; i-- > 0;) {
         const struct naive_frame *frame = &stack->items[i];
         if (frame->guessed)
-            oracle_count(oracle, path = arena_format(&oracle->arena, "%s;[guessed]", path), row, false);
-        path = arena_format(&oracle->arena, "%s;%s", path, by_name ? frame->name : frame->identity);
+            oracle_count(oracle, path = arena_format(&oracle->arena, "%s;[guessed]", path), row,
+                         false);
+        bool recurs = !by_name && !frame->guessed && i + 1 < stack->count &&
+                      string_equals(frame->identity, frame[1].identity);
+        if (!recurs)
+            path = arena_format(&oracle->arena, "%s;%s", path,
+                                by_name ? frame->name : frame->identity);
         oracle_count(oracle, path, row, i == 0);
     }
 }
 
-static const char *line_key(struct oracle *oracle, const char *identity, const char *file, uint64_t line)
+static const char *line_key(struct oracle *oracle, const char *identity, const char *file,
+                            uint64_t line)
 {
     return arena_format(&oracle->arena, "%s at %s:%lu", identity, file ?: "?", line);
 }
@@ -137,7 +146,8 @@ static const char *frame_key(struct oracle *oracle, const struct report_query *q
     if (query->kind == REPORT_FUNCTIONS)
         return frame->identity;
     if (query->kind == REPORT_MODULES)
-        return profile->modules.items[profile->functions.items[frame->location->function].module].name;
+        return profile->modules.items[profile->functions.items[frame->location->function].module]
+            .name;
     if (query->kind == REPORT_LINES)
         return line_key(oracle, frame->identity, frame->place ? frame->place->file : NULL,
                         frame->place ? frame->place->line : 0);
@@ -145,8 +155,8 @@ static const char *frame_key(struct oracle *oracle, const struct report_query *q
         return NULL;
     /* Inlined calls have no one address, so the test names them by their host and chain. */
     const void *site = frame->inlined ? (const void *)caller->place : caller->location;
-    return arena_format(&oracle->arena, "%s calls %s in %u at %p", caller->identity, frame->identity,
-                        caller->location->function, site);
+    return arena_format(&oracle->arena, "%s calls %s in %u at %p", caller->identity,
+                        frame->identity, caller->location->function, site);
 }
 
 static const struct location *location_at(const struct profile *profile, link_addr address)
@@ -164,8 +174,9 @@ static const char *call_key(struct oracle *oracle, const struct report *report,
     const char *other = identity_of(oracle, subject->name, subject->module, subject->function);
     bool callers = report->kind == REPORT_CALLERS;
     const struct location *location = location_at(oracle->profile, row->address);
-    const char *prefix = arena_format(&oracle->arena, "%s calls %s in %u at ", callers ? identity : other,
-                                      callers ? other : identity, location->function);
+    const char *prefix =
+        arena_format(&oracle->arena, "%s calls %s in %u at ", callers ? identity : other,
+                     callers ? other : identity, location->function);
     if (!row->inlined) {
         assert_int_equal(row->line, location->place ? location->place->line : 0);
         return arena_format(&oracle->arena, "%s%p", prefix, (const void *)location);
@@ -173,7 +184,8 @@ static const char *call_key(struct oracle *oracle, const struct report *report,
     for (const struct place *at = location->place->caller; at; at = at->caller) {
         const char *key = arena_format(&oracle->arena, "%s%p", prefix, (const void *)at);
         vector_each (known, &oracle->keys.keys)
-            if (string_equals(known->bytes, key) && at->line == row->line && at->file == row->file &&
+            if (string_equals(known->bytes, key) && at->line == row->line &&
+                at->file == row->file &&
                 !memcmp(oracle_find(oracle, key), row->self, sizeof(uint64_t[METRICS])) &&
                 oracle_find(oracle, key)->total[1] == row->total[1])
                 return key;
@@ -187,7 +199,8 @@ static void assert_report(const struct selection *selection, const struct report
     CLEANUP(oracle_deinit) struct oracle oracle = {profile};
     vector_each (row, &selection->rows) {
         CLEANUP(vector_deinit) naive_stack stack = spell_out(&oracle, *row, query->inlines);
-        const struct profile_thread *thread = &profile->threads.items[profile->rows.items[*row].thread];
+        const struct profile_thread *thread =
+            &profile->threads.items[profile->rows.items[*row].thread];
         if (query->kind == REPORT_TREE)
             count_paths(&oracle, &stack, *row, false);
         else if (query->kind == REPORT_THREADS)
@@ -212,13 +225,15 @@ static void assert_report(const struct selection *selection, const struct report
         } else if (query->subject) {
             key = call_key(&oracle, &report, row, key);
         } else if (query->kind == REPORT_TREE) {
-            assert_int_equal(row->depth, row->parent == NO_ROW ? 0 : report.rows.items[row->parent].depth + 1);
+            assert_int_equal(row->depth,
+                             row->parent == NO_ROW ? 0 : report.rows.items[row->parent].depth + 1);
             paths.count = row->depth;
             key = arena_format(&oracle.arena, "%s;%s", row->depth ? *vector_last(&paths) : "", key);
             vector_push(&paths, key);
         }
         assert_counts(&oracle, key, row->self, row->total);
-        if (query->kind != REPORT_TREE && row > report.rows.items && row[-1].subject == row->subject)
+        if (query->kind != REPORT_TREE && row > report.rows.items &&
+            row[-1].subject == row->subject)
             assert_true(query->order == ORDER_BY_SELF ? row[-1].self[0] >= row->self[0]
                                                       : row[-1].total[0] >= row->total[0]);
     }
@@ -252,8 +267,8 @@ TEST(every_report_agrees_with_the_oracle)
         for (enum report_kind kind = 0; kind <= REPORT_TREE; kind++) {
             bool calls = kind == REPORT_CALLERS || kind == REPORT_CALLEES;
             for (int inlines = false; inlines <= true; inlines++)
-                assert_report(&sample.selection,
-                              &(struct report_query){kind, seed / 2 % 2, inlines, calls ? all : NULL});
+                assert_report(&sample.selection, &(struct report_query){kind, seed / 2 % 2, inlines,
+                                                                        calls ? all : NULL});
         }
     }
 }
@@ -306,7 +321,8 @@ TEST(annotations_agree_with_the_oracle)
                 oracle_count(&oracle, frame->identity, *row, frame == stack.items);
             }
         }
-        CLEANUP(annotator_destroyp) struct annotator *annotator = annotator_create(&sample.selection);
+        CLEANUP(annotator_destroyp)
+        struct annotator *annotator = annotator_create(&sample.selection);
         vector_each (function, &sample.profile.functions) {
             CLEANUP(listing_deinit) struct listing listing = {0};
             vector_push(&listing.parts, {function->entry, {NULL, LISTED}});

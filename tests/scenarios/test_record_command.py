@@ -73,7 +73,8 @@ def test_time_in_the_kernel_is_mentioned():
 def test_time_in_processes_too_short_to_sample_is_mentioned():
     script = f"for i in $(seq 20); do {build('record/shapes.c')} plain 20; done"
     done = asmscope("record", "-F", 10, "-e", "cpu-clock", "--", "sh", "-c", script)
-    assert "within one period" in " ".join(done.stderr.split())
+    for text in done.stderr, asmscope("report").stdout:
+        assert "within one period" in " ".join(text.split())
 
 
 def test_the_rate_decides_the_number_of_samples():
@@ -92,6 +93,17 @@ def test_an_unprivileged_user_records(locked_bytes):
             "plain", 200, cwd=folder, **user)
         stacks = folded("-i", f"{folder}/{PROFILE}")
     assert share(stacks, "burn") > 0.8 and complete_share(stacks) > 0.9
+
+
+def test_the_profile_replaces_neither_the_program_nor_its_output():
+    program = build("record/shapes.c")
+    assert_refused("-o", program.name, "--", program, status=125, words="is the program itself")
+    assert_refused("-o", "-", "--", program, status=125, words="standard output")
+
+
+@pytest.mark.parametrize("command", ["ls -l", "./app <input", "LANG=C", "HOME=/tmp"])
+def test_the_syntax_of_a_shell_is_explained(command):
+    assert_refused("--", command, "true", status=127, words="env" if "=" in command else "sh -c")
 
 
 def test_a_missing_program():

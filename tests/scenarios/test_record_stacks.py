@@ -121,9 +121,18 @@ def test_debug_frame_serves_where_there_is_no_eh_frame():
     assert complete_share(stacks) > 0.97
 
 
+def test_namesakes_are_told_apart_by_their_module():
+    for name in "one", "two":
+        build("record/shapes.c", name=name)
+    record("sh", "-c", "./one plain 50; ./two plain 50")
+    tree = asmscope("report", "--tree").stdout
+    assert "main in one\n" in tree and "main in two\n" in tree
+
+
 def test_generated_code_goes_to_a_stand_in():
     stacks = record(build("record/shapes.c"), "generated")
     assert share(stacks, lambda frames: frames[-1] == "[anonymous]") > 0.9
+    assert "no code for [anonymous]" in asmscope("annotate").stderr
 
 
 def test_a_32_bit_child_is_counted_and_explained():
@@ -146,6 +155,17 @@ def test_each_language_has_names_and_inlined_frames(source, compiler, host, inli
     pattern = re.compile(f"{host};[^;]*{re.escape(inlined)}")
     assert share(stacks, lambda frames: pattern.search(";".join(frames))) > 0.5, stacks
     assert complete_share(stacks) > 0.9, stacks
+    assert "--inlines shows" in asmscope("report").stdout
+    [hottest] = asmscope_json("annotate", "-n", 1)["functions"]
+    assert re.fullmatch(host, hottest["name"])
+    assert any(one["source"] and one["counts"]["samples"] for one in hottest["instructions"])
+
+
+def test_no_caller_is_made_up_beyond_a_switch_of_stacks_in_go():
+    stacks = record(build("record/collects.go", "go build"))
+    collecting = [frames for frames in stacks if "runtime.gcDrain" in frames]
+    assert {frames[:2] for frames in collecting} == {("[truncated]", "runtime.systemstack")}
+    assert "runtime.systemstack: Go switches stacks here" in asmscope("report").stdout
 
 
 def samples_by_plugin(stacks):

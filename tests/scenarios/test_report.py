@@ -84,7 +84,7 @@ def test_an_address_names_the_function_that_holds_it():
 
 def test_the_tree_is_flat_rows_with_parents():
     rows = report("--tree")["rows"]
-    assert max(row["depth"] for row in rows) > 100
+    assert max(row["recursion"] for row in rows) > 100
     for index, row in enumerate(rows):
         below = sum(child["total"]["samples"] for child in rows if child["parent"] == index)
         assert row["total"]["samples"] == row["self"]["samples"] + below
@@ -105,6 +105,8 @@ def test_filters_hold_for_report_and_export():
     ("report --callers spinn", 1, "did you mean spin"),
     ("report --callers descend --thread worker", 1, "leave out a filter"),
     ("report --tree --by line", 2, "--tree"),
+    ("report asmscope.data", 2, "with -i"),
+    ("annotate asmscope.data", 2, "with -i"),
     ("report -i absent", 2, "asmscope record"),
     ("export -o /dev/full", 2, "No space left"),
     ("export -o ./asmscope.data", 2, "is the profile itself"),

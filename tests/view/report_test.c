@@ -124,12 +124,12 @@ TEST(a_tree_that_forks_at_every_level_still_fits)
     CLEANUP(profile_deinit) struct profile profile = {0};
     CLEANUP(text_deinit) struct text stack = {0};
     for (size_t depth = 0; depth < 300; depth++) {
-        text_add(&stack, "descend|");
+        text_add(&stack, "down|descend|");
         CLEANUP(freep) char *leaf = string_format("%swork", text_string(&stack));
         spelt_profile_add(&profile, leaf, STACK_COMPLETE, 1);
     }
     struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
-    assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}), "+290 ├ descend\n");
+    assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}), "+290 ├ down\n");
 }
 
 TEST(plain_recursion_is_one_line_of_the_tree)
@@ -140,8 +140,7 @@ TEST(plain_recursion_is_one_line_of_the_tree)
     spelt_profile_add(&profile, "main|other", STACK_COMPLETE, 1);
     struct report_query query = {REPORT_TREE, ORDER_BY_TOTAL};
     assert_shows(text_of(&profile, query, NULL, (struct report_bounds){0}),
-                 "      3  75.0%  25.0%  ├ walk (3 deep)\n"
-                 "      2  50.0%         │ walk\n"
+                 "      3  75.0%  25.0%  ├ walk (4 deep)\n"
                  "      2  50.0%  50.0%  │ leaf\n"
                  "      1  25.0%  25.0%  └ other\n");
 }
