@@ -4,7 +4,8 @@
 
 static ProtobufCMessage **part_of(ProtobufCMessage *message, const ProtobufCFieldDescriptor *field)
 {
-    return field->type == PROTOBUF_C_TYPE_MESSAGE ? (void *)((char *)message + field->offset) : NULL;
+    return field->type == PROTOBUF_C_TYPE_MESSAGE ? (void *)((char *)message + field->offset)
+                                                  : NULL;
 }
 
 void *message_create(const ProtobufCMessageDescriptor *type)
@@ -82,7 +83,8 @@ bool places_unpack(const Native__Places *table, const string_vector *strings,
     for (size_t i = 0; i < table->n_line; i++) {
         struct numbered_place place = {.line = line += table->line[i], .depth = 1};
         uint32_t back = column_at(table, caller, i);
-        if (back > places->count || !strings_find(strings, column_at(table, file, i), &place.file) ||
+        if (back > places->count ||
+            !strings_find(strings, column_at(table, file, i), &place.file) ||
             !strings_find(strings, column_at(table, function, i), &place.function))
             return false;
         if (back) {

@@ -22,7 +22,8 @@ void message_complete(void *message, struct arena *arena);
     do {                                                                                           \
         size_t length_ = (table)->n_##column++;                                                    \
         if ((length_ & (length_ - 1)) == 0)                                                        \
-            (table)->column = memory_resize((table)->column, 2 * length_, sizeof *(table)->column); \
+            (table)->column =                                                                      \
+                memory_resize((table)->column, 2 * length_, sizeof *(table)->column);              \
         (table)->column[length_] = (value);                                                        \
     } while (0)
 

@@ -82,8 +82,9 @@ static bool read_places(struct tables_reader *reader, struct profile *profile,
         return false;
     for (size_t index = profile->places.count; index < reader->places.count; index++) {
         const struct numbered_place *place = &reader->places.items[index];
-        profile_place(profile, &(struct place){place->function, place->file,
-                                               place_numbered(profile, place->caller), place->line});
+        profile_place(profile,
+                      &(struct place){place->function, place->file,
+                                      place_numbered(profile, place->caller), place->line});
         if (profile->places.count == index)
             return false;
     }
@@ -235,7 +236,8 @@ static void add_costs(struct profile *profile, const Native__Costs *table)
                          column_at(table, amount, i));
 }
 
-bool tables_read(struct tables_reader *reader, struct profile *profile, const Native__Tables *tables)
+bool tables_read(struct tables_reader *reader, struct profile *profile,
+                 const Native__Tables *tables)
 {
     const string_vector *strings = &reader->strings;
     size_t samples = profile->timeline.count;

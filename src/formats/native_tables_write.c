@@ -23,9 +23,8 @@ static bool spend(struct piece *piece, size_t size)
 
 /* Runs over those entries of a table that are not written yet and fit the budget. */
 #define each_new(entry, piece, table, written)                                                     \
-    for (typeof(*(table)->items) *entry;                                                           \
-         (written) < (table)->count && spend(piece, ENTRY_SIZE) &&                                 \
-         (entry = &(table)->items[written]);                                                       \
+    for (typeof(*(table)->items) *entry; (written) < (table)->count && spend(piece, ENTRY_SIZE) && \
+                                         (entry = &(table)->items[written]);                       \
          (written)++)
 
 static uint32_t number(struct piece *piece, const char *string)
@@ -53,14 +52,14 @@ static ProtobufCBinaryData write_strings(struct piece *piece)
 {
     const struct interner *strings = &piece->profile->strings;
     size_t first = piece->writer->strings;
-    each_new (string, piece, &strings->keys, piece->writer->strings)
-        piece->spent += string->size;
+    each_new(string, piece, &strings->keys, piece->writer->strings) piece->spent += string->size;
     return strings_pack(strings, first, piece->writer->strings);
 }
 
 static void write_metrics(struct piece *piece, Native__Metrics *out)
 {
-    each_new (metric, piece, &piece->profile->metrics, piece->writer->metrics) {
+    each_new(metric, piece, &piece->profile->metrics, piece->writer->metrics)
+    {
         column_add(out, name, number(piece, metric->name));
         column_add(out, event, number(piece, metric->event));
         column_add(out, kind, metric->kind);
@@ -70,7 +69,8 @@ static void write_metrics(struct piece *piece, Native__Metrics *out)
 
 static void write_modules(struct piece *piece, Native__Modules *out)
 {
-    each_new (module, piece, &piece->profile->modules, piece->writer->modules) {
+    each_new(module, piece, &piece->profile->modules, piece->writer->modules)
+    {
         column_add(out, path, number(piece, module->path));
         column_add(out, identity, number(piece, module->identity));
     }
@@ -79,7 +79,8 @@ static void write_modules(struct piece *piece, Native__Modules *out)
 static void write_functions(struct piece *piece, Native__Functions *out)
 {
     uint64_t name = 0, symbol = 0;
-    each_new (function, piece, &piece->profile->functions, piece->writer->functions) {
+    each_new(function, piece, &piece->profile->functions, piece->writer->functions)
+    {
         column_add(out, module, function->module);
         column_add(out, entry, function->entry);
         column_add(out, name, step_to(&name, number(piece, function->name)));
@@ -94,7 +95,8 @@ static void write_places(struct piece *piece, Native__Places *out)
 {
     const struct profile *profile = piece->profile;
     uint64_t line = 0;
-    each_new (entry, piece, &profile->places, piece->writer->places) {
+    each_new(entry, piece, &profile->places, piece->writer->places)
+    {
         const struct place *place = *entry;
         size_t index = piece->writer->places;
         column_add(out, line, step_to(&line, place->line));
@@ -109,7 +111,8 @@ static void write_locations(struct piece *piece, Native__Locations *out)
 {
     const struct profile *profile = piece->profile;
     uint64_t function = 0, place = 0;
-    each_new (location, piece, &profile->locations, piece->writer->locations) {
+    each_new(location, piece, &profile->locations, piece->writer->locations)
+    {
         uint32_t place_number =
             location->place ? profile_place_index(profile, location->place) + 1 : 0;
         column_add(out, function, step_to(&function, location->function));
@@ -120,7 +123,8 @@ static void write_locations(struct piece *piece, Native__Locations *out)
 
 static void write_nodes(struct piece *piece, Native__Nodes *out)
 {
-    each_new (node, piece, &piece->profile->nodes, piece->writer->nodes) {
+    each_new(node, piece, &piece->profile->nodes, piece->writer->nodes)
+    {
         column_add(out, location, node->location);
         column_add(out, caller, node->caller == NO_NODE ? 0 : piece->writer->nodes - node->caller);
         column_add(out, guessed, node->guessed);
@@ -130,7 +134,8 @@ static void write_nodes(struct piece *piece, Native__Nodes *out)
 
 static void write_threads(struct piece *piece, Native__Threads *out)
 {
-    each_new (thread, piece, &piece->profile->threads, piece->writer->threads) {
+    each_new(thread, piece, &piece->profile->threads, piece->writer->threads)
+    {
         column_add(out, process_id, thread->process_id);
         column_add(out, thread_id, thread->thread_id);
         column_add(out, name, number(piece, thread->name));
@@ -141,7 +146,8 @@ static void write_threads(struct piece *piece, Native__Threads *out)
 static void write_rows(struct piece *piece, Native__Rows *out)
 {
     uint64_t stack = 0;
-    each_new (row, piece, &piece->profile->rows, piece->writer->rows) {
+    each_new(row, piece, &piece->profile->rows, piece->writer->rows)
+    {
         column_add(out, stack, step_to(&stack, row->stack));
         column_add(out, thread, row->thread);
         column_add(out, end, row->end);
@@ -172,7 +178,8 @@ static void write_costs(struct piece *piece, Native__Costs *out)
 static void write_timeline(struct piece *piece, Native__Timeline *out)
 {
     uint64_t nanoseconds = 0, row = 0;
-    each_new (sample, piece, &piece->profile->timeline, piece->writer->samples) {
+    each_new(sample, piece, &piece->profile->timeline, piece->writer->samples)
+    {
         column_add(out, nanoseconds, step_to(&nanoseconds, sample->nanoseconds));
         column_add(out, row, step_to(&row, sample->row));
         column_add(out, metric, sample->metric);
@@ -184,14 +191,16 @@ static void write_code_index(struct piece *piece, Native__CodeIndex *out)
 {
     struct tables_writer *writer = piece->writer;
     uint64_t function = 0, frame = 0, listing = 0;
-    each_new (saved, piece, &writer->new_listings, writer->listings) {
+    each_new(saved, piece, &writer->new_listings, writer->listings)
+    {
         column_add(out, function, step_to(&function, saved->function));
         column_add(out, frame, step_to(&frame, saved->position.frame));
         column_add(out, listing, step_to(&listing, saved->position.listing));
         column_add(out, part_count, saved->part_count);
         for (size_t i = 0; i < saved->part_count; i++) {
             struct span part = writer->new_parts.items[writer->parts++];
-            column_add(out, part_offset, part.start - piece->profile->functions.items[function].entry);
+            column_add(out, part_offset,
+                       part.start - piece->profile->functions.items[function].entry);
             column_add(out, part_size, part.end - part.start);
         }
     }

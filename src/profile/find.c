@@ -82,9 +82,9 @@ static struct error *nothing_matches(const struct profile *profile, const struct
     vector_each (place, &profile->places)
         if ((*place)->function && !map_slot(&seen, (uintptr_t)(*place)->function)->id++)
             suggestions_consider(suggestions, (*place)->function);
-    return error_of_kind(ERROR_NO_MATCH, "no function in the profile matches '%s'; %s",
-                         pattern_text(pattern),
-                         suggestions_phrase(suggestions) ?: "`asmscope report` lists those that ran");
+    return error_of_kind(
+        ERROR_NO_MATCH, "no function in the profile matches '%s'; %s", pattern_text(pattern),
+        suggestions_phrase(suggestions) ?: "`asmscope report` lists those that ran");
 }
 
 static struct error *find(const struct profile *profile, const struct pattern *pattern,

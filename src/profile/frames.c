@@ -14,8 +14,9 @@ void frames_init(struct frames *frames, const struct profile *profile, enum fram
 {
     *frames = (struct frames){profile, mode};
     vector_each (function, &profile->functions) {
-        uint32_t routine = vector_push(
-            &frames->routines, {function->name, &profile->modules.items[function->module], function});
+        uint32_t routine =
+            vector_push(&frames->routines,
+                        {function->name, &profile->modules.items[function->module], function});
         if (mode == FRAMES_MACHINE)
             continue;
         uint32_t number = name_number(frames, routine, function->name);

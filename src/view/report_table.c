@@ -107,6 +107,11 @@ struct readings {
     VECTOR(struct reading) all;
 };
 
+/* A line reads like others of any module, and like others of its own. */
+struct reading_indexes {
+    uint32_t anywhere, in_module;
+};
+
 static void readings_deinit(struct readings *readings)
 {
     interner_deinit(&readings->texts);
@@ -137,7 +142,7 @@ static const char **choose_tags(const struct layout *layout, struct arena *arena
 {
     const struct report_table *table = layout->table;
     CLEANUP(readings_deinit) struct readings anywhere = {0}, in_module = {0};
-    CLEANUP(vector_deinit) VECTOR(struct { uint32_t anywhere, in_module; }) indexes = {0};
+    CLEANUP(vector_deinit) VECTOR(struct reading_indexes) indexes = {0};
     CLEANUP(text_deinit) struct text text = {0};
     vector_each (line, &table->lines) {
         const char *module = line->row->module ? line->row->module->name : "";

@@ -16,7 +16,11 @@ static uint32_t add_location(struct profile *profile, uint32_t number, uint32_t 
     const char *aliases[] = {"first_alias", "second_alias"};
     struct profile_function function = {
         profile_add_module(profile, number % 2 ? "/bin/app" : "/lib/libm.so.6", "c0ffee"),
-        0x1000 * (number + 1), PICK(&dice, names), number % 3 ? "symbol" : NULL, aliases, number % 3};
+        0x1000 * (number + 1),
+        PICK(&dice, names),
+        number % 3 ? "symbol" : NULL,
+        aliases,
+        number % 3};
 
     dice.state += offset / 2;
     struct place places[MAX_INLINED + 1];
@@ -26,8 +30,9 @@ static uint32_t add_location(struct profile *profile, uint32_t number, uint32_t 
         places[i] = (struct place){i ? name : NULL, file, place, dice_below(&dice, 3)};
         place = &places[i];
     }
-    return profile_add_location(profile, &(struct location){profile_add_function(profile, &function),
-                                                            function.entry + offset, place});
+    return profile_add_location(profile,
+                                &(struct location){profile_add_function(profile, &function),
+                                                   function.entry + offset, place});
 }
 
 static uint32_t add_row(struct profile *profile, struct dice *dice)
@@ -40,7 +45,8 @@ static uint32_t add_row(struct profile *profile, struct dice *dice)
         stack = profile_add_node(profile, (struct stack_node){stack, location, guessed});
     }
     uint32_t id = dice_below(dice, 3);
-    struct profile_thread thread = {10 + id / 2, 20 + id, id ? "worker" : "main", id / 2 ? "cc" : "sh"};
+    struct profile_thread thread = {10 + id / 2, 20 + id, id ? "worker" : "main",
+                                    id / 2 ? "cc" : "sh"};
     enum stack_end end = dice_below(dice, 2) ? STACK_COMPLETE : dice_below(dice, STACK_END_COUNT);
     return profile_add_row(profile,
                            (struct profile_row){profile_add_thread(profile, &thread), stack, end});

@@ -22,7 +22,8 @@ static uint32_t add_location(struct profile *profile, char *spelling)
     const struct place *place = profile_place(profile, &(struct place){NULL, "/src/a.c", NULL, 1});
     for (const char *name; (name = strsep(&spelling, "/"));)
         place = profile_place(profile, &(struct place){name, "/src/b.h", place, place->line + 1});
-    link_addr address = profile->functions.items[function].entry + profile_place_index(profile, place);
+    link_addr address =
+        profile->functions.items[function].entry + profile_place_index(profile, place);
     return profile_add_location(profile, &(struct location){function, address, place});
 }
 
