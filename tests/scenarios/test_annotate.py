@@ -146,8 +146,6 @@ def test_names_and_source_stay_text():
 @pytest.mark.parametrize("compiler, has_excerpts", [("gcc -O2", True), ("gcc -O2 -g", False)])
 def test_long_callers_without_source_are_saved_as_excerpts(compiler, has_excerpts):
     asmscope("record", "--", program := build("record/long_callers.c", compiler))
-    if asmscope_json("annotate", "only_calls")["functions"][0]["self"]["samples"]:
-        has_excerpts = False  # A sample has strayed onto one of its few instructions.
     for name, is_excerpt in ("main", False), ("only_calls", has_excerpts), ("works_later", False):
         [saved] = asmscope_json("annotate", name)["functions"]
         [whole] = asmscope_json("asm", program, name)["functions"]

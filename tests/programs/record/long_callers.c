@@ -23,6 +23,7 @@ __attribute__((noinline)) void works_later(void)
 int main(void)
 {
     SKIP(300000);
+    burn(40);
     only_calls();
     works_later();
     return 0;
