@@ -1,7 +1,5 @@
 #include "cfi/activation.h"
 
-#include "cfi/judgement.h"
-
 #include <stdlib.h>
 
 enum { RETURN_SIZE = 8 };
@@ -78,7 +76,8 @@ static const struct row *claimed_row(const struct activation *activation, const 
     const struct row *row =
         at ? at->declared
            : frames_row(module_frames(watched->target->module), activation->position.address);
-    return row && !judgement_is_outermost(row) ? row : NULL;
+    /* At a root or a signal frame, the CFI tells of something other than a caller. */
+    return row && !row->signal_frame && row->registers[RIP].kind != RULE_UNKNOWN ? row : NULL;
 }
 
 static void hold_trial(struct activation *activation, struct trial trial, struct visit *visit)
@@ -94,6 +93,8 @@ static void hold_trial(struct activation *activation, struct trial trial, struct
     struct trial outer = {trial.thread, trial.now, &activation->outer_caller};
     if (seen.wrong && activation->is_local && !trial_refute(&outer, row, columns, &undecided))
         seen.wrong = 0;
+    if (seen.wrong && !activation->scene->targets->options->is_inferred)
+        seen.wrong &= ~trial_left_standing(&trial, row);
 
     if (seen.wrong) {
         claimed = *row;

@@ -31,19 +31,6 @@ static void enter_module(struct checker *checker, struct module *module)
     startup_find(module, &checker->startup);
 }
 
-/* Bytes that nothing declares to be a function, and that no path proves to be one. */
-static bool may_be_data(const struct checker *checker, const struct function *function)
-{
-    const struct symbol *symbol =
-        symbols_at(module_symbols(checker->setting.module), function->entry);
-    if (function->origin != FUNCTION_FLOW || (symbol && symbol->kind == SYMBOL_FUNCTION))
-        return false;
-    vector_each (judgement, &checker->judgements)
-        if (judgement->at->basis <= BASIS_RETURN)
-            return false;
-    return true;
-}
-
 static void judge(struct checker *checker, const struct inferred_function *frames)
 {
     const struct function *function = checker->setting.function;
@@ -55,7 +42,9 @@ static void judge(struct checker *checker, const struct inferred_function *frame
             vector_push(judgements, judgement);
 
     const struct inferred *entry = inferred_at(frames, function->entry);
-    if (may_be_data(checker, function)) {
+    if (function->origin != FUNCTION_STUB &&
+        !judgement_is_declared_code(checker->setting.module, function) &&
+        !judgement_acts_as_code(frames, function)) {
         vector_each (one, judgements)
             *one = (struct judgement){one->at, .doubt = "it has no FDE, but it may be data"};
     } else if (!judgements->count && entry) {

@@ -7,6 +7,8 @@
 #include "cfi/column.h"
 #include "unwind/infer.h"
 
+#define JUDGEMENT_OTHER_STACK "it switches stacks, so its CFI may describe another caller"
+
 struct judgement {
     const struct inferred *at;
     bool is_missing;    /* It is code, and no FDE covers it. */
@@ -21,11 +23,18 @@ struct judgement {
 /* The columns that the module's CFI undertakes to describe. Go's has no saved registers. */
 register_set judgement_columns(struct module *module);
 
-/* A row that says that there is no caller, as in _start, makes no claim that could be wrong. */
-static inline bool judgement_is_outermost(const struct row *row)
-{
-    return row->registers[COLUMN_RETURN].kind == RULE_UNKNOWN;
-}
+/* Whether a symbol's type, an FDE or debug information says that the function is code. */
+bool judgement_is_declared_code(struct module *module, const struct function *function);
+
+/*
+ * Whether bytes that nothing declares behave as a function does: they leave by a return or a jump,
+ * and every return is made with an empty frame. Tables amid the code seldom do.
+ */
+bool judgement_acts_as_code(const struct inferred_function *frames,
+                            const struct function *function);
+
+/* Whether inference is sure that the return address is on top of the stack there. */
+bool judgement_has_empty_frame(const struct inferred *at);
 
 /* False for what is not known to be code, which is not judged. */
 bool judgement_by_facts(const struct inferred_function *frames, const struct inferred *at,

@@ -97,10 +97,7 @@ void watched_complete(struct watched *watched)
 
 bool watched_is_entry(struct watched *watched, link_addr address)
 {
-    const struct inferred *at = watched_at(watched, address, false);
-    return at && at->basis <= BASIS_RETURN &&
-           facts_judge_cfa(at->facts, &(struct rule){RULE_VALUE, RSP, .offset = 8}) ==
-               VERDICT_HOLDS;
+    return judgement_has_empty_frame(watched_at(watched, address, false));
 }
 
 static struct watched *watch(struct targets *targets, struct target *target,
@@ -124,24 +121,28 @@ struct watched *targets_watched(struct targets *targets, struct target *target, 
                : map_get(&target->watched, function->entry).pointer;
 }
 
-/* What was only found by following the control flow may be data, which a breakpoint would spoil. */
-static bool is_declared_code(struct module *module, const struct function *function)
+/* What is not declared to be code may be data, which a breakpoint would spoil. */
+static void add_entry(struct targets *targets, struct target *target,
+                      const struct function *function, bool is_named)
 {
-    const struct symbol *symbol = symbols_at(module_symbols(module), function->entry);
-    if (function->origin == FUNCTION_FDE || function->origin == FUNCTION_DWARF ||
-        (symbol && symbol->kind == SYMBOL_FUNCTION))
-        return true;
-    return function->origin != FUNCTION_STUB &&
-           frames_covering(module_frames(module), function->entry);
+    bool is_safe = judgement_is_declared_code(target->module, function);
+    if (!is_safe && is_named) {
+        struct watched *watched = watch(targets, target, function);
+        is_safe = watched_is_entry(watched, function->entry) &&
+                  judgement_acts_as_code(&watched->frames, function);
+    }
+    if (is_safe)
+        vector_push(&target->entries, function->entry);
 }
 
-static void choose_all(struct target *target)
+static void choose_all(struct targets *targets, struct target *target)
 {
     CLEANUP(vector_deinit) function_vector functions = {0};
     module_functions(target->module, &functions);
     vector_each (function, &functions)
-        if (is_declared_code(target->module, *function))
-            vector_push(&target->entries, (*function)->entry);
+        if ((*function)->origin != FUNCTION_STUB)
+            add_entry(targets, target, *function,
+                      module_function_symbol(target->module, *function));
     target->is_all_chosen = true;
 }
 
@@ -153,11 +154,8 @@ static void choose_named(struct targets *targets, struct target *target, struct 
     vector_each (found, &search.findings) {
         if (found->copy)
             continue;
-        struct watched *watched = watch(targets, target, found->function);
-        vector_push(&choice->functions, watched);
-        link_addr entry = found->function->entry;
-        if (is_declared_code(target->module, found->function) || watched_is_entry(watched, entry))
-            vector_push(&target->entries, entry);
+        vector_push(&choice->functions, watch(targets, target, found->function));
+        add_entry(targets, target, found->function, true);
     }
 }
 
@@ -178,7 +176,7 @@ static void choose(struct targets *targets, struct target *target, bool is_progr
 {
     bool is_chosen = targets->modules.count ? choose_module(targets, target) : is_program;
     if (!targets->functions.count && is_chosen)
-        choose_all(target);
+        choose_all(targets, target);
     /* A name is sought everywhere, but an address would be found in any file. */
     vector_each (choice, &targets->functions)
         if (is_chosen || (!targets->modules.count && !string_starts_with(choice->text, "0x")))

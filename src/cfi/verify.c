@@ -24,7 +24,7 @@ static const char *doubt_about(const struct watched *watched, const struct infer
     if (is_inferred && !at->facts)
         return basis_phrase(at->basis);
     if (!is_inferred && watched->frames.switches_stack)
-        return "it switches stacks, so its CFI may describe another caller";
+        return JUDGEMENT_OTHER_STACK;
     return "the row does not lead to a caller";
 }
 

@@ -33,6 +33,7 @@ struct thread {
     enum motion motion;
     struct run_addr lifted; /* The breakpoint that is out for this step, or 0. */
     bool pushes_flags;      /* The instruction being stepped does. */
+    bool has_popped_flags;  /* An instruction did, since the thread last ran freely. */
     bool begins_space;      /* The client is yet to be told. */
     int early_status;       /* Of a first stop that came before its parent's event, or 0. */
 };
@@ -130,7 +131,7 @@ static void resume(struct debugger *debugger, struct thread *thread, int signal_
 static void arrive(struct debugger *debugger, struct thread *thread,
                    const struct registers *registers)
 {
-    enum { PUSHF = 0x9c, OPERAND_SIZE = 0x66 };
+    enum { PUSHF = 0x9c, POPF = 0x9d, OPERAND_SIZE = 0x66 };
     struct breakpoints *breakpoints = &thread->shared.space->breakpoints;
     struct run_addr here = {registers->values[RIP]};
     if (debugger->client->arrive(&thread->shared, registers))
@@ -139,10 +140,11 @@ static void arrive(struct debugger *debugger, struct thread *thread,
         thread->lifted = here;
         thread->motion = thread->motion ?: MOTION_PASS;
     }
-    uint8_t code[2];
-    thread->pushes_flags = thread->motion &&
-                           breakpoints_read(breakpoints, here, code, sizeof code) &&
-                           code[code[0] == OPERAND_SIZE] == PUSHF;
+    uint8_t code[2] = {0};
+    if (thread->motion)
+        breakpoints_read(breakpoints, here, code, sizeof code);
+    thread->pushes_flags = code[code[0] == OPERAND_SIZE] == PUSHF;
+    thread->has_popped_flags |= code[code[0] == OPERAND_SIZE] == POPF;
 }
 
 /* A pushf that is stepped saves the trap flag, and a later popf would turn it on for good. */
@@ -173,6 +175,10 @@ static void on_signal(struct debugger *debugger, struct thread *thread, int sign
         tracee_set_rip(id, registers.values[RIP] = before.value);
     if (stepped && thread->pushes_flags)
         hide_trap_flag(thread, &registers);
+    /* After a popf the kernel takes the trap flag for the program's own, and would leave it on. */
+    thread->has_popped_flags &= motion != MOTION_FREE;
+    if (thread->has_popped_flags)
+        tracee_clear_trap_flag(id);
 
     bool is_attended = thread->shared.space->client;
     if (is_attended && (hit || (stepped && motion == MOTION_STEP)))

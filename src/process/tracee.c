@@ -31,6 +31,14 @@ void tracee_set_rip(pid_t id, uint64_t rip)
     ptrace(PTRACE_POKEUSER, id, offsetof(struct user, regs.rip), rip);
 }
 
+void tracee_clear_trap_flag(pid_t id)
+{
+    enum { TRAP_FLAG = 0x100 };
+    struct user_regs_struct user;
+    if (ptrace(PTRACE_GETREGS, id, NULL, &user) == 0)
+        ptrace(PTRACE_POKEUSER, id, offsetof(struct user, regs.eflags), user.eflags & ~TRAP_FLAG);
+}
+
 bool tracee_read_vector(pid_t id, unsigned index, uint64_t *value)
 {
     enum { VECTOR_SIZE = 16 };

@@ -13,6 +13,7 @@ bool tracee_request(int request, pid_t id, uintptr_t number);
 
 bool tracee_read_registers(pid_t id, struct registers *registers);
 void tracee_set_rip(pid_t id, uint64_t rip);
+void tracee_clear_trap_flag(pid_t id);
 
 /* The low eight bytes of one of xmm0 to xmm15. */
 bool tracee_read_vector(pid_t id, unsigned index, uint64_t *value);

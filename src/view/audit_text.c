@@ -136,6 +136,8 @@ static void write_coverage(struct terminal *terminal, const struct audit *audit)
     terminal_write(terminal, STYLE_HEADING, "status       ran       of  function");
     terminal_newline(terminal);
     vector_each (function, &audit->functions) {
+        if (function->excuse)
+            continue;
         terminal_print(terminal, style_of(function->status), "%-7s",
                        audit_status_name(function->status));
         terminal_write_right(terminal, STYLE_PLAIN, number_grouped(function->covered).text, 9);
