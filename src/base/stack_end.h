@@ -12,7 +12,7 @@ enum stack_end {
     STACK_LOST_REGISTER, /* A rule needs a register whose value is not known. */
     STACK_UNMAPPED,      /* An address lies in no file: generated code, or a wrong rule. */
     STACK_UNREADABLE,    /* An address lies in a file that could not be read. */
-    STACK_NO_PROGRESS,   /* A rule leads down the stack, or in a circle. */
+    STACK_NO_PROGRESS,   /* A rule leads down the stack, or to an address after no call. */
     STACK_TOO_DEEP,      /* It has more frames than the walker's limit. */
     STACK_NO_REGISTERS,  /* The sample holds no 64-bit user registers. */
     STACK_SWITCHED,      /* The outermost frame came from another stack, which was not sampled. */

@@ -118,10 +118,19 @@ void analysis_forward(struct analysis *analysis, struct callees *callees, link_a
         analysis->solved = solve(graph, &options, &analysis->solution) && !graph->is_cut;
     while (analysis->solved && ++rounds < FOLLOW_ROUND_LIMIT && follow_departures(analysis));
 
-    for (size_t i = 0; analysis->solved && i < graph->nodes.count; i++)
-        if (graph->nodes.items[i].departure && analysis->solution.states[i])
-            weigh_departure(analysis, graph->nodes.items[i].departure,
-                            analysis->solution.states[i]);
+    /*
+     * A branch that the compiler knew is never taken may lead into any other function, so what
+     * happens there counts only if the function has no return of its own.
+     */
+    const struct function *own = module_function_at(callees->module, start);
+    for (int is_own = true; analysis->solved && is_own >= false && !analysis->returns; is_own--) {
+        for (size_t i = 0; i < graph->nodes.count; i++) {
+            const struct node *node = &graph->nodes.items[i];
+            if (node->departure && analysis->solution.states[i] &&
+                (own && function_contains(own, node->effects.instruction.address)) == is_own)
+                weigh_departure(analysis, node->departure, analysis->solution.states[i]);
+        }
+    }
 }
 
 /* A load from `address`, in terms of the start. `cfa` is NULL while that is itself being sought. */

@@ -10,11 +10,13 @@ enum {
     LIVE_LIMIT = 64 << 20,
     SIGHTING_LIMIT = 1 << 12,
     SIGHTING_FRAME_LIMIT = 64,
+    CONVINCING_LOOKS = 3,
 };
 
 /* The callers that were seen beyond the copy, for one function at one place on a stack. */
 struct sighting {
-    uint64_t first_time;
+    uint64_t last_look; /* Its time. */
+    unsigned looks;     /* Samples that wait together are read together, and count as one look. */
     bool has_varied;
     size_t frame_count;
     struct walk_frame frames[];
@@ -94,7 +96,7 @@ static bool is_same(const struct sighting *sighting, const struct walk_frame *fr
     return count == sighting->frame_count;
 }
 
-static struct sighting *remember(struct unwinder *unwinder, uint64_t key,
+static struct sighting *remember(struct unwinder *unwinder, uint64_t key, uint64_t sampled,
                                  const struct walk_frame *frames, size_t count)
 {
     struct sighting *sighting = map_get(&unwinder->sightings, key).pointer;
@@ -102,10 +104,14 @@ static struct sighting *remember(struct unwinder *unwinder, uint64_t key,
         sighting->has_varied |= !is_same(sighting, frames, count);
     } else if (count <= SIGHTING_FRAME_LIMIT && unwinder->sightings.count < SIGHTING_LIMIT) {
         sighting = arena_get(&unwinder->arena, 1, sizeof *sighting + count * sizeof *frames);
-        sighting->first_time = clock_now(CLOCK_MONOTONIC);
+
         sighting->frame_count = count;
         memcpy(sighting->frames, frames, count * sizeof *frames);
         map_slot(&unwinder->sightings, key)->pointer = sighting;
+    }
+    if (sighting && sighting->last_look < sampled) {
+        sighting->last_look = clock_now(CLOCK_MONOTONIC);
+        sighting->looks++;
     }
     return sighting;
 }
@@ -123,9 +129,13 @@ enum stack_end stack_settle(struct stack *stack, const struct crossing *crossing
     if (end == STACK_COMPLETE && first < frames->count) {
         if (stack->overlap_matches)
             return end;
-        const struct sighting *sighting =
-            remember(unwinder, key, frames->items + first, frames->count - first);
-        if (sighting && !sighting->has_varied && sighting->first_time < stack->sample->time)
+        const struct sighting *sighting = remember(unwinder, key, stack->sample->time,
+                                                   frames->items + first, frames->count - first);
+        if (sighting && sighting->has_varied) {
+            frames->count = first;
+            return STACK_BEYOND_COPY;
+        }
+        if (sighting && sighting->looks >= CONVINCING_LOOKS)
             return end;
     } else {
         /* The process has moved on, or is gone. */

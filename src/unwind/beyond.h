@@ -3,8 +3,9 @@
  *
  * The rest of the stack can only be read from the live process, some milliseconds late. It is
  * believed in two cases. One is that the end of the copy, with several return addresses in it, is
- * still the same there. The other is that the frames found have been the same at every look, the
- * first of which was before the sample was taken. Anything else is a guess.
+ * still the same there. The other is that the frames found have been the same at every look, two
+ * of which were before the sample was taken. Once they have been seen to vary, a late look says
+ * nothing of the sample, and the stack is truncated. Until either is known, it is a guess.
  */
 #pragma once
 

@@ -84,6 +84,8 @@ static void expand_call(struct explorer *explorer, const struct instruction *cal
     link_addr next = instruction_end(call), handler = callees_handler(callees, call);
     if (handler && cfi_continues(callees, call->address, handler))
         go_to(explorer, handler, EDGE_HANDLER);
+    else if (handler)
+        explorer->graph->lacks_handler = true;
     if (callees_may_return(callees, call) && !is_last_in_part(explorer, next) &&
         cfi_continues(callees, call->address, next))
         go_to(explorer, next, EDGE_NEXT);

@@ -49,7 +49,8 @@ struct graph {
     struct callees *callees;
     bool follows_all; /* Every jump to another function is followed. */
     size_t node_limit;
-    bool is_cut; /* The limit was reached. */
+    bool lacks_handler; /* An exception lands where no edge leads. */
+    bool is_cut;        /* The limit was reached. */
     VECTOR(struct node) nodes;
     VECTOR(struct edge) edges;
     id_vector order;    /* Reverse postorder: but for loops, each node is after its predecessors. */

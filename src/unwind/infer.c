@@ -138,6 +138,7 @@ static void adopt(struct coverer *coverer, struct analysis *analysis, enum basis
         }
     }
     result->preserved &= analysis->preserved;
+    result->has_hidden_code |= analysis->graph.lacks_handler;
     result->switches_stack |= analysis->switches_stack;
     vector_push(&result->arenas, analysis->solution.arena);
     analysis->solution.arena = (struct arena){0};

@@ -1,7 +1,9 @@
 /* What comes before a return address: the check on every step that is not certain. */
 #include "unwind/unwinder.h"
 
-enum { TAIL_CALL_LIMIT = 3 };
+#include <string.h>
+
+enum { TAIL_CALL_LIMIT = 4, PURSUIT_BUDGET = 1 << 14 };
 
 static struct return_site read_site(struct module *module, link_addr address)
 {
@@ -37,30 +39,55 @@ const struct return_site *unwinder_return_site(struct unwinder *unwinder, link_a
     return known->pointer;
 }
 
-/* `wanted` is NULL for a function of another module. `budget` is in instructions. */
-static bool may_lead_to(struct module *module, link_addr start, const struct function *wanted,
-                        int depth, size_t *budget)
-{
-    const struct function *function = module_function_at(module, start);
-    if (!function || function == wanted || function->origin == FUNCTION_STUB)
-        return function;
+/* A search for a way from a call's target to one function, by jumps alone. */
+struct pursuit {
+    struct module *module;
+    const struct function *function;
+    size_t budget; /* In instructions. */
+};
 
+static bool may_lead_to(struct pursuit *pursuit, struct module *module, link_addr start, int depth);
+
+/* An ifunc's symbol is its resolver, which takes the addresses of the functions that it may choose.
+ */
+static bool import_may_lead_to(struct pursuit *pursuit, const char *name, int depth)
+{
+    vector_each (symbol, &module_symbols(pursuit->module)->all)
+        if (name && symbol->kind != SYMBOL_DATA && strcmp(symbol->name, name) == 0 &&
+            may_lead_to(pursuit, pursuit->module, symbol->address, depth + 1))
+            return true;
+    return !name;
+}
+
+static bool body_may_lead_to(struct pursuit *pursuit, struct module *module,
+                             const struct function *function, struct span part, int depth)
+{
     struct instruction instruction = {0};
-    for (size_t i = 0; depth < TAIL_CALL_LIMIT && i < function->part_count; i++) {
-        link_addr at = function->parts[i].start;
-        for (; at < function->parts[i].end && *budget; at += instruction.length, --*budget) {
-            x86_decode(image_code_at(module_image(module), at), at, &instruction);
-            link_addr target = instruction.immediate.value;
-            if (instruction_jumps_indirectly(&instruction) ||
-                (instruction_has_target(&instruction) && instruction.flow != FLOW_CALL &&
-                 !function_contains(function, target) &&
-                 may_lead_to(module, target, wanted, depth + 1, budget)))
-                return true;
-        }
-        if (instruction.flow == FLOW_NEXT && !instruction.padding &&
-            may_lead_to(module, at, wanted, depth + 1, budget))
+    link_addr at = part.start;
+    for (; at < part.end && pursuit->budget; at += instruction.length, pursuit->budget--) {
+        x86_decode(image_code_at(module_image(module), at), at, &instruction);
+        bool jumps = instruction_has_target(&instruction) && instruction.flow != FLOW_CALL;
+        link_addr target = jumps ? instruction.immediate.value : instruction.displacement.value;
+        if (instruction_jumps_indirectly(&instruction) ||
+            ((jumps || (instruction.takes_address && instruction.displacement.relative)) &&
+             !function_contains(function, target) &&
+             may_lead_to(pursuit, module, target, depth + 1)))
             return true;
     }
+    return instruction.flow == FLOW_NEXT && !instruction.padding &&
+           may_lead_to(pursuit, module, at, depth + 1);
+}
+
+static bool may_lead_to(struct pursuit *pursuit, struct module *module, link_addr start, int depth)
+{
+    const struct function *function = module_function_at(module, start);
+    if (!function || function == pursuit->function || depth > TAIL_CALL_LIMIT)
+        return function == pursuit->function;
+    if (function->origin == FUNCTION_STUB)
+        return import_may_lead_to(pursuit, module_stub_symbol(module, function), depth);
+    for (size_t i = 0; i < function->part_count; i++)
+        if (body_may_lead_to(pursuit, module, function, function->parts[i], depth))
+            return true;
     return false;
 }
 
@@ -69,11 +96,11 @@ bool unwinder_call_may_reach(struct unwinder *caller, const struct return_site *
 {
     if (site->kind != SITE_DIRECT_CALL)
         return site->kind == SITE_INDIRECT_CALL;
-    const struct function *wanted =
-        caller == callee ? module_function_at(callee->module, address) : NULL;
-    union map_value *known = map_slot(&caller->reaches, hash_mix(site->target) ^ (uintptr_t)wanted);
-    size_t budget = 1 << 14;
+    struct pursuit pursuit = {callee->module, module_function_at(callee->module, address),
+                              PURSUIT_BUDGET};
+    union map_value *known =
+        map_slot(&caller->reaches, hash_mix(site->target) ^ (uintptr_t)pursuit.function);
     if (!known->id)
-        known->id = 1 + may_lead_to(caller->module, site->target, wanted, 0, &budget);
+        known->id = 1 + may_lead_to(&pursuit, caller->module, site->target, 0);
     return known->id - 1;
 }

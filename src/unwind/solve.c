@@ -89,8 +89,8 @@ static void remove_return(struct solver *solver, uint32_t call)
 
 /*
  * When two paths disagree about the frame, and one comes straight from a call, then that call does
- * not return. Of two calls, the deeper is the one with arguments on the stack, which an exception
- * takes off. Returns the state to drop, or NULL.
+ * not return.  Of two calls, the deeper one has arguments on the stack, and is the one to drop.
+ * Returns the state to drop, or NULL.
  */
 static const struct facts *impossible_of(const struct facts *a, const struct facts *b)
 {
@@ -142,10 +142,22 @@ static enum reg limit_of_rsp(const struct solver *solver, const struct node *bra
     return a->reg == RSP ? b->reg : b->reg == RSP ? a->reg : NO_REGISTER;
 }
 
+/* An exception takes pushed arguments off the stack, by an amount that the code does not show. */
+static bool has_pushed_arguments(const struct solver *solver, const struct facts *state)
+{
+    const struct slot *top = state_slot_at(state, (struct slot_address){state->registers[RSP]});
+    if (!top || top->store >= solver->graph->nodes.count)
+        return false;
+    /* clang aligns the stack by pushing rax. */
+    enum reg reg = symbol_register(top->value.symbol);
+    return solver->graph->nodes.items[top->store].effects.operation == OPERATION_PUSH &&
+           reg != RAX && !register_in(CALLEE_SAVED, reg);
+}
+
 static void leave(struct solver *solver, const struct node *node, struct facts *state)
 {
     const struct edge *first = graph_edge(solver->graph, node->first_edge);
-    if (first && first->next == NO_NODE_INDEX && first->kind != EDGE_REMOVED &&
+    if (first && first->next == NO_NODE_INDEX && first->kind <= EDGE_TAKEN &&
         !node->effects.condition && !solver->sites[first->to].arriving &&
         solver->graph->nodes.items[first->to].rank > node->rank) {
         solver->sites[first->to].arriving = state;
@@ -158,7 +170,9 @@ static void leave(struct solver *solver, const struct node *node, struct facts *
         if (limit != NO_REGISTER && rsp.symbol & SYMBOL_MERGED &&
             state->registers[limit].symbol & SYMBOL_STACK)
             state->registers[RSP] = state->registers[limit];
-        if (edge->kind != EDGE_REMOVED)
+        if (edge->kind == EDGE_HANDLER && has_pushed_arguments(solver, state))
+            solver->graph->lacks_handler = true;
+        else if (edge->kind != EDGE_REMOVED)
             arrive(solver, node, edge->to, state);
         state->registers[RSP] = rsp;
     }

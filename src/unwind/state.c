@@ -25,7 +25,8 @@ static void assume(struct facts *state, const struct rule *rule, struct value va
         if (rule->base != BASE_CFA)
             address = state_address(state, rule->base, rule->scale ? rule->index : NO_REGISTER,
                                     rule->scale, rule->offset);
-        state_add_slot(state, (struct slot){address, value_plus(value, -rule->addend), store});
+        if (!state_slot_at(state, address))
+            state_add_slot(state, (struct slot){address, value_plus(value, -rule->addend), store});
     } else if (rule->kind == RULE_VALUE && rule->base < RIP &&
                state->registers[rule->base].symbol & SYMBOL_DOUBTFUL) {
         state->registers[rule->base] = value_plus(value, -rule->offset);
