@@ -94,7 +94,7 @@ const fde_vector *frames_all(struct frames *frames)
         scan(frames, frames->image, ".eh_frame");
         if (debug_frame(frames))
             scan(frames, frames->debug_frame_owner, ".debug_frame");
-        vector_sort(&frames->fdes, compare_fdes);
+        vector_sort_by_key(&frames->fdes, start, compare_fdes);
     }
     return &frames->fdes;
 }
