@@ -60,5 +60,6 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
 
 static inline int64_t sign_extend(uint64_t value, unsigned bits)
 {
-    return bits >= 64 ? (int64_t)value : (int64_t)(value << (64 - bits)) >> (64 - bits);
+    unsigned unused = bits > 0 && bits < 64 ? 64 - bits : 0;
+    return (int64_t)(value << unused) >> unused;
 }

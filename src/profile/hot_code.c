@@ -61,6 +61,9 @@ struct error *hot_code_find(const struct selection *selection, const struct patt
         if (pattern || candidates.items[i].cost > negligible)
             vector_push(found, candidates.items[i].found);
     }
+    if (!found->count && !selection->profile->run.finished)
+        return error_of_kind(ERROR_NO_MATCH,
+                             "the profile ends before its first samples; record again");
     if (!found->count)
         return error_of_kind(ERROR_NO_MATCH, "the profile has no samples; record a longer run, or "
                                              "raise the rate with -F");

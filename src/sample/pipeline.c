@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 enum {
@@ -100,9 +101,10 @@ static struct error *checkpoint(struct pipeline *pipeline)
     return pipeline->sink.checkpoint(pipeline->sink.context, pipeline->profile);
 }
 
+/* Checkpoints come sooner at first, so that a run which is killed early leaves something too. */
 static struct error *name_traces(struct pipeline *pipeline)
 {
-    uint64_t due = clock_now(CLOCK_MONOTONIC) + SECOND;
+    uint64_t interval = SECOND / 4, due = clock_now(CLOCK_MONOTONIC) + interval;
     for (void *received; channel_receive(pipeline->traces, due, &received);) {
         CLEANUP(freep) struct trace *trace = received;
         if (trace)
@@ -111,7 +113,8 @@ static struct error *name_traces(struct pipeline *pipeline)
             continue;
         if (pipeline->profile->timeline.count)
             TRY(checkpoint(pipeline));
-        due = clock_now(CLOCK_MONOTONIC) + SECOND;
+        interval = MIN(2 * interval, SECOND);
+        due = clock_now(CLOCK_MONOTONIC) + interval;
     }
     return NULL;
 }

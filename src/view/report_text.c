@@ -284,10 +284,12 @@ void report_view_text(struct terminal *terminal, const struct report_view *view)
     terminal_newline(terminal);
     if (report->rows.count)
         write_rows(terminal, view, (struct rows){report->rows.items, report->rows.count}, NULL);
-    else
+    else if (view->selection->profile->run.finished)
         write_paragraph(
             terminal, STYLE_PLAIN,
             "The profile holds no samples. Record a longer run, or raise the rate with -F.");
+    else
+        write_paragraph(terminal, STYLE_PLAIN, "The profile ends before its first samples.");
     if (report->mostly_inlined && report->kind != REPORT_MODULES && report->kind != REPORT_THREADS)
         write_paragraph(
             terminal, STYLE_FAINT,

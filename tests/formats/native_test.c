@@ -305,7 +305,7 @@ static void write_forgery(const byte_vector *content, struct dice *dice, enum fr
 {
     CLEANUP(vector_deinit) byte_vector forgery = {0};
     size_t at = 0;
-    for (; at < sizeof(struct native_preamble); at++)
+    for (; at < sizeof(struct native_preamble) && at < content->count; at++)
         vector_push(&forgery, content->items[at]);
     for (struct frame_header header; at < content->count;
          at += sizeof header + header.payload_size) {

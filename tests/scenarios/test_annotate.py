@@ -133,8 +133,8 @@ def test_long_names_fit_in_80_columns():
 
 
 def test_names_and_source_stay_text():
-    compile_program(SOURCE.replace("+ round;", "+ round; /* \x1b[2J\u202e */").replace("\n", "\r\n"),
-                    "\x1b[2J.c")
+    source = SOURCE.replace("+ round;", "+ round; /* \x1b[2J\u202e */")
+    compile_program(source.replace("\n", "\r\n"), "\x1b[2J.c")
     run("objcopy", "--redefine-sym", "churn=ch\x1b]0;\nurn", "program")
     record()
     for arguments in ([], ["main"], ["--json"]):

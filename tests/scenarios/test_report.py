@@ -116,6 +116,13 @@ def test_a_refusal_is_one_line(arguments, status, message):
     assert done.stdout == "" and message in done.stderr.splitlines()[-1]
 
 
+def test_a_profile_that_is_cut_before_its_samples_says_so():
+    with open("asmscope.data", "rb") as whole, open("cut", "wb") as cut:
+        cut.write(whole.read(400))
+    assert "ends before its first samples" in asmscope("report", "-i", "cut").stdout
+    assert "ends before its first samples" in asmscope("annotate", "-i", "cut", status=1).stderr
+
+
 @pytest.mark.parametrize("view", VIEWS)
 def test_text_fits_the_terminal(view):
     lines = on_terminal("report", *view.split(), "--color=never", columns=80).splitlines()

@@ -159,7 +159,7 @@ TEST(every_view_fits_with_several_metrics)
 
 TEST(an_empty_profile_says_so)
 {
-    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(profile_deinit) struct profile profile = {.run.finished = true};
     assert_shows(
         text_of(&profile, (struct report_query){REPORT_TREE}, NULL, (struct report_bounds){0}),
         "no samples");
