@@ -3,6 +3,7 @@
 #include "binary/sections.h"
 
 #include <limits.h>
+#include <sys/param.h>
 
 enum { RELATIVE_RELOCATIONS = 19 }; /* SHT_RELR */
 
@@ -57,7 +58,6 @@ static void add_relocations(struct pointers *pointers, const struct image *image
     struct section symbols;
     bool has_symbols = section_at_index(image, table->header.sh_link, &symbols);
     Elf_Data *data = elf_getdata(table->handle, NULL);
-    vector_reserve(&pointers->inner, section_bytes(table).size / sizeof(Elf64_Rela));
     GElf_Rela relocation;
     for (int i = first; gelf_getrela(data, i, &relocation); i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);
@@ -66,6 +66,22 @@ static void add_relocations(struct pointers *pointers, const struct image *image
         else if (has_symbols)
             add_symbolic(pointers, image, &symbols, &relocation);
     }
+}
+
+/* Returns how many relocations at the table's start can be searched where they lie. */
+static int adopt_relative(struct pointers *pointers, const struct section *table)
+{
+    struct bytes bytes = section_bytes(table);
+    const Elf64_Rela *all = (const void *)bytes.data;
+    if (pointers->relative.count || (uintptr_t)all % _Alignof(Elf64_Rela))
+        return 0;
+    size_t count = 0, limit = MIN(bytes.size / sizeof *all, (size_t)INT_MAX);
+    while (count < limit && ELF64_R_TYPE(all[count].r_info) == R_X86_64_RELATIVE &&
+           (!count || all[count - 1].r_offset < all[count].r_offset))
+        count++;
+    pointers->relative.items = all;
+    pointers->relative.count = count;
+    return (int)count;
 }
 
 /* An even word is a slot. In an odd word, each further bit stands for one of the next 63 slots. */
@@ -97,7 +113,7 @@ void pointers_load(struct pointers *pointers, const struct image *image)
         if (!(section.header.sh_flags & SHF_ALLOC))
             continue;
         if (section.header.sh_type == SHT_RELA)
-            add_relocations(pointers, image, &section, 0);
+            add_relocations(pointers, image, &section, adopt_relative(pointers, &section));
         else if (section.header.sh_type == RELATIVE_RELOCATIONS)
             add_packed_relocations(pointers, image, &section);
     }
@@ -134,7 +150,10 @@ bool pointers_target(const struct pointers *pointers, const struct image *image,
                      link_addr *target)
 {
     const struct pointer *pointer = vector_search(&pointers->inner, slot, slot);
-    if (pointer)
+    const Elf64_Rela *relative = vector_search(&pointers->relative, r_offset, slot);
+    if (relative)
+        *target = relative->r_addend;
+    else if (pointer)
         *target = pointer->target;
     else if (image->kind == IMAGE_MOVABLE || pointers_symbol(pointers, slot) ||
              !read_slot(image, slot, target))

@@ -7,12 +7,19 @@
 #include "base/map.h"
 #include "binary/image.h"
 
+#include <elf.h>
+
 struct pointer {
     link_addr slot, target;
 };
 
 struct pointers {
-    VECTOR(struct pointer) inner; /* Those into the image itself, by slot. */
+    /* Relative relocations that the file has in order. They are too many to copy. */
+    struct {
+        const Elf64_Rela *items;
+        size_t count;
+    } relative;
+    VECTOR(struct pointer) inner; /* The others into the image itself, by slot. */
     struct map named;             /* From a slot to the symbol that the loader looks up for it. */
     struct map suffixes;          /* Of the named slots that hold no address. */
 };

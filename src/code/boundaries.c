@@ -17,10 +17,7 @@ struct function *boundaries_add(struct boundaries *boundaries, range_table *tabl
     return function;
 }
 
-/*
- * An FDE counts as far as no symbol or stub claims its code. Few of the many in a large stripped
- * library are ever asked for, so its function is created then.
- */
+/* An FDE counts as far as no symbol or stub claims its code. */
 static void add_fdes(struct boundaries *boundaries)
 {
     const fde_vector *fdes = frames_all(module_frames(boundaries->module));
@@ -63,6 +60,7 @@ void boundaries_deinit(struct boundaries *boundaries)
     vector_each (segment, &boundaries->segments)
         vector_deinit(&segment->functions);
     vector_deinit(&boundaries->segments);
+    map_deinit(&boundaries->of_symbols);
     map_deinit(&boundaries->padding);
     map_deinit(&boundaries->stub_slots);
     arena_deinit(&boundaries->arena);
@@ -104,12 +102,25 @@ static struct segment *segment_at(const struct boundaries *boundaries, link_addr
     return segment && span_contains(segment->span, address) ? segment : NULL;
 }
 
+static struct function *declared_function(struct boundaries *boundaries, const struct range *range)
+{
+    struct span span = {range->start, range->end};
+    if (!range->id)
+        return create_function(boundaries, span, FUNCTION_FDE);
+    union map_value *known = map_slot(&boundaries->of_symbols, range->id);
+    if (!known->pointer) {
+        const struct symbol *symbol = &module_symbols(boundaries->module)->all.items[range->id / 2];
+        boundaries_symbol_span(module_image(boundaries->module), symbol, &span);
+        known->pointer = create_function(boundaries, span, FUNCTION_SYMBOL);
+    }
+    return known->pointer;
+}
+
 const struct range *boundaries_find(struct boundaries *boundaries, link_addr address)
 {
     const struct range *range = ranges_find(&boundaries->declared, address);
-    if (range && !range->id)
-        ((struct range *)range)->id = (uintptr_t)create_function(
-            boundaries, (struct span){range->start, range->end}, FUNCTION_FDE);
+    if (range && (!range->id || range->id % 2))
+        ((struct range *)range)->id = (uintptr_t)declared_function(boundaries, range);
     if (range || !image_code_at(module_image(boundaries->module), address).size)
         return range;
     if (!segment_at(boundaries, address) && (range = find_padding(boundaries, address)))

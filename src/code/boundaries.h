@@ -16,12 +16,22 @@ struct segment {
     range_table functions; /* Empty until it is traced. */
 };
 
+/*
+ * Few of the functions of a large library are ever asked for. Until one is, the id of its range is
+ * 0 for an FDE, or the odd number of boundaries_symbol_id; boundaries_find then creates it.
+ */
+static inline uint64_t boundaries_symbol_id(size_t symbol_index)
+{
+    return 2 * symbol_index + 1;
+}
+
 struct boundaries {
     struct module *module;
     range_table declared; /* To functions. */
     VECTOR(struct segment) segments;
     bool gaps_cut;
     struct map padding;    /* From the start of a gap that holds nothing else to its range. */
+    struct map of_symbols; /* From a symbol's id to its function, which may have several ranges. */
     struct map stub_slots; /* From a stub's entry to the GOT slot that it jumps through. */
     struct arena arena;
 };
@@ -40,6 +50,10 @@ static inline struct function *range_function(const struct range *range)
 /* Creates a function of one part, and adds it to `table`. */
 struct function *boundaries_add(struct boundaries *boundaries, range_table *table, struct span span,
                                 enum function_origin origin);
+
+/* The code of a symbol. False if it has none, or no size. */
+bool boundaries_symbol_span(const struct image *image, const struct symbol *symbol,
+                            struct span *span);
 
 /* The steps, each in a file of its own. */
 void boundaries_add_symbols(struct boundaries *boundaries);

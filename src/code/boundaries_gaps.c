@@ -113,6 +113,9 @@ static void find_entries(struct cutter *cutter)
         if (symbol->kind != SYMBOL_LABEL || !symbol->unit)
             add_entry(cutter, symbol->address);
     /* Labels in jump tables are pointers too, but unlike functions they are seldom aligned. */
+    vector_each (relocation, &module_pointers(module)->relative)
+        if (relocation->r_addend % 16 == 0)
+            add_entry(cutter, relocation->r_addend);
     vector_each (pointer, &module_pointers(module)->inner)
         if (pointer->target % 16 == 0)
             add_entry(cutter, pointer->target);

@@ -18,7 +18,8 @@ struct split_part {
 
 typedef VECTOR(struct split_part) split_parts;
 
-static bool span_of(const struct image *image, const struct symbol *symbol, struct span *span)
+bool boundaries_symbol_span(const struct image *image, const struct symbol *symbol,
+                            struct span *span)
 {
     if (symbol->kind == SYMBOL_DATA || !symbol->size)
         return false;
@@ -74,7 +75,7 @@ static void find_split_parts(struct module *module, split_parts *parts, struct m
         size_t length = strchr(symbol->name, '.') ? name_owner_length(symbol->name) : 0;
         if (!length || symbols_is_go(symbols, symbol) ||
             symbol != symbols_at(symbols, symbol->address) ||
-            !span_of(module_image(module), symbol, &span))
+            !boundaries_symbol_span(module_image(module), symbol, &span))
             continue;
         if (!index.count)
             index_names(symbols, &index);
@@ -82,7 +83,8 @@ static void find_split_parts(struct module *module, split_parts *parts, struct m
         if (!owner)
             continue;
         owner = symbols_at(symbols, owner->address);
-        if (!name_owner_length(owner->name) && span_of(module_image(module), owner, &owner_span) &&
+        if (!name_owner_length(owner->name) &&
+            boundaries_symbol_span(module_image(module), owner, &owner_span) &&
             (span.end <= owner_span.start || owner_span.end <= span.start)) {
             vector_push(parts, {owner->address, span});
             map_slot(starts, span.start)->id = true;
@@ -95,8 +97,6 @@ static void join(struct boundaries *boundaries, struct function *function, const
 {
     size_t first = vector_lower_bound(parts, owner, function->entry);
     size_t count = vector_lower_bound(parts, owner, function->entry + 1) - first;
-    if (!count)
-        return;
     struct span *spans = arena_array(&boundaries->arena, struct span, 1 + count);
     spans[0] = function->parts[0];
     for (size_t i = 0; i < count; i++) {
@@ -114,14 +114,19 @@ void boundaries_add_symbols(struct boundaries *boundaries)
     find_split_parts(boundaries->module, &parts, &part_starts);
 
     const struct symbol *last = NULL;
-    vector_each (symbol, &module_symbols(boundaries->module)->all) {
+    const struct symbols *symbols = module_symbols(boundaries->module);
+    vector_each (symbol, &symbols->all) {
         struct span span;
         if ((last && last->address == symbol->address) ||
-            !span_of(module_image(boundaries->module), symbol, &span) ||
+            !boundaries_symbol_span(module_image(boundaries->module), symbol, &span) ||
             map_get(&part_starts, span.start).id)
             continue;
         last = symbol;
-        join(boundaries, boundaries_add(boundaries, &boundaries->declared, span, FUNCTION_SYMBOL),
-             &parts);
+        if (vector_search(&parts, owner, span.start))
+            join(boundaries,
+                 boundaries_add(boundaries, &boundaries->declared, span, FUNCTION_SYMBOL), &parts);
+        else
+            ranges_add(&boundaries->declared, span.start, span.end,
+                       boundaries_symbol_id(symbol - symbols->all.items));
     }
 }
