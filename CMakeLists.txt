@@ -53,6 +53,9 @@ add_executable(asmscope src/cli/main.c)
 target_link_libraries(asmscope PRIVATE cli)
 target_link_options(asmscope PRIVATE LINKER:--as-needed) # Each library loaded delays every start.
 
+add_executable(agreement EXCLUDE_FROM_ALL bench/agreement.c) # For bench/unwind.py.
+target_link_libraries(agreement PRIVATE core)
+
 if(ASMSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

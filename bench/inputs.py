@@ -15,11 +15,15 @@ def steady(rounds: int) -> str:
     return f"./steady {rounds}"
 
 
-def zstd() -> str:
+def text() -> str:
     dice = random.Random(1)
     words = ["".join(dice.choices("etaoinshrdlu", k=dice.randrange(2, 9))) for _ in range(5000)]
     Path("text").write_text(" ".join(dice.choices(words, k=10_000_000)))
-    return "/usr/bin/zstd -q -9 -c text"
+    return "text"
+
+
+def zstd() -> str:
+    return f"/usr/bin/zstd -q -9 -c {text()}"
 
 
 def sqlite() -> str:

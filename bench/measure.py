@@ -16,6 +16,7 @@ ASMSCOPE = shlex.quote(str(Path(os.environ.get("ASMSCOPE", "build/asmscope")).re
 Relation = Literal["at least", "at most", "under"]
 Target = tuple[Relation, float]
 Unit = Literal["s", "MB"]
+Status = int | tuple[int, ...]
 
 RELATIONS: dict[Relation, Callable[[float, float], bool]] = {
     "at least": operator.ge, "at most": operator.le, "under": operator.lt}
@@ -47,14 +48,14 @@ class Figure:
                 f"in {len(self.values)} runs{self.detail}")
 
 
-def run(command: str, status: int = 0, stdout: IO[bytes] | int = subprocess.DEVNULL) -> None:
+def run(command: str, status: Status = 0, stdout: IO[bytes] | int = subprocess.DEVNULL) -> None:
     """Runs a command, split as a shell would but without one. It must exit with `status`."""
     try:
         done = subprocess.run(shlex.split(command), stdin=subprocess.DEVNULL, stdout=stdout,
                               stderr=subprocess.PIPE, text=True, errors="replace")
     except OSError as error:
         raise Failure(f"{command}: {error.strerror}") from error
-    if done.returncode != status:
+    if done.returncode not in (status if isinstance(status, tuple) else (status,)):
         raise Failure(f"{command}: exit status {done.returncode}: {done.stderr[-500:].strip()}")
 
 
@@ -65,7 +66,7 @@ def output(command: str, status: int = 0) -> str:
         return file.read().decode(errors="replace")
 
 
-def seconds(command: str, status: int = 0) -> float:
+def seconds(command: str, status: Status = 0) -> float:
     """The wall time of one run."""
     start = time.perf_counter()
     run(command, status)

@@ -37,7 +37,7 @@ bool judgement_acts_as_code(const struct inferred_function *frames, const struct
                   (instruction->flow == FLOW_JUMP && at->basis <= BASIS_RETURN &&
                    !function_contains(function, instruction->immediate.value));
     }
-    return leaves;
+    return leaves && judgement_has_empty_frame(inferred_at(frames, function->entry));
 }
 
 static const char *doubt_about(const struct inferred_function *frames, const struct inferred *at)

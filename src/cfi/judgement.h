@@ -28,7 +28,7 @@ bool judgement_is_declared_code(struct module *module, const struct function *fu
 
 /*
  * Whether bytes that nothing declares behave as a function does: they leave by a return or a jump,
- * and every return is made with an empty frame. Tables amid the code seldom do.
+ * and the frame is empty at the start and at every return. Tables amid the code seldom do.
  */
 bool judgement_acts_as_code(const struct inferred_function *frames,
                             const struct function *function);

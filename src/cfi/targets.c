@@ -128,7 +128,7 @@ static void add_entry(struct targets *targets, struct target *target,
     bool is_safe = judgement_is_declared_code(target->module, function);
     if (!is_safe && is_named) {
         struct watched *watched = watch(targets, target, function);
-        is_safe = watched_is_entry(watched, function->entry) &&
+        is_safe = watched_at(watched, function->entry, false) &&
                   judgement_acts_as_code(&watched->frames, function);
     }
     if (is_safe)
