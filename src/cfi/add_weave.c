@@ -2,14 +2,14 @@
 
 #include "base/hash.h"
 
-/* In place of a group: the gap is also passed outside of all groups, or within several. */
-enum { MIXED = UINT32_MAX };
+/* Bit n stands for group n, and bit 0 for all that lies outside the FDEs that are added. */
+typedef uint32_t group_set;
 
 /* In the order in which they stand within a gap. */
 enum part { PART_SYMBOL, PART_CLOSE, PART_OPEN, PART_RULES };
 
 struct piece {
-    uint32_t gap, part; /* The rules of group N are part PART_RULES + N. */
+    uint32_t gap, part; /* The rules for group N alone are part PART_RULES + N. */
     const char *lines;
 };
 
@@ -18,17 +18,12 @@ struct weaver {
     const struct trace *trace;
     struct arena *arena;
     const char *symbol;
-    id_vector gap_groups;  /* By gap: the group of all that pass it, MIXED, or 0 if none do. */
+    VECTOR(group_set) passers; /* By gap. */
     struct map guarded;    /* The gaps with directives under a condition. */
     VECTOR(struct piece) pieces;
 };
 
-static void merge_group(uint32_t *into, uint32_t group)
-{
-    *into = !*into || *into == group ? group : MIXED;
-}
-
-static void find_gap_groups(struct weaver *weaver)
+static void find_passers(struct weaver *weaver)
 {
     const struct trace *trace = weaver->trace;
     CLEANUP(vector_deinit) id_vector visit_groups = {0};
@@ -36,10 +31,9 @@ static void find_gap_groups(struct weaver *weaver)
     vector_each (routine, &weaver->routines->all)
         for (size_t i = routine->open; routine_is_wanted(routine) && i < routine->close; i++)
             visit_groups.items[i] = routine->group;
-    vector_fill(&weaver->gap_groups, trace->script->lines.count);
+    vector_fill(&weaver->passers, trace->script->lines.count);
     for (size_t i = 0; i < trace->visits.count; i++)
-        merge_group(&weaver->gap_groups.items[trace->visits.items[i].gap],
-                    visit_groups.items[i] ?: MIXED);
+        weaver->passers.items[trace->visits.items[i].gap] |= 1u << visit_groups.items[i];
 }
 
 /* Assemblers differ on whether case matters in the name of a macro. */
@@ -51,8 +45,8 @@ static uint64_t hash_name(struct excerpt name)
     return hash;
 }
 
-/* Notes that `group` would pass the macros that a line names. Returns whether that is news. */
-static bool note_uses(struct map *uses, const struct line *line, uint32_t group)
+/* Notes that `groups` would pass the macros that a line names. Returns whether that is news. */
+static bool note_uses(struct map *uses, const struct line *line, group_set groups)
 {
     bool is_news = false;
     struct excerpt rest = line->text;
@@ -60,10 +54,8 @@ static bool note_uses(struct map *uses, const struct line *line, uint32_t group)
         if (token.kind != TOKEN_WORD)
             continue;
         union map_value *known = map_slot(uses, hash_name(token.text));
-        uint32_t merged = known->id;
-        merge_group(&merged, group);
-        is_news |= merged != known->id;
-        known->id = merged;
+        is_news |= (groups & ~known->id) != 0;
+        known->id |= groups;
     }
     return is_news;
 }
@@ -73,13 +65,13 @@ static void find_skipped_uses(const struct weaver *weaver, struct map *uses)
 {
     const struct script *script = weaver->trace->script;
     const uint32_t *counts = weaver->trace->visit_counts.items;
-    uint32_t group = MIXED;
+    group_set groups = 0;
     for (uint32_t gap = 0; gap < script->lines.count; gap++) {
         const struct block *macro = &script->blocks.items[script_block_at(script, gap)->macro];
         if (counts[gap])
-            group = weaver->gap_groups.items[gap];
+            groups = weaver->passers.items[gap];
         else if (counts[macro->first] && script->lines.items[gap].kind == EMITS_CODE)
-            note_uses(uses, &script->lines.items[gap], group);
+            note_uses(uses, &script->lines.items[gap], groups);
     }
 }
 
@@ -102,13 +94,13 @@ static void add_skipped_uses(struct weaver *weaver)
     for (bool is_news = uses.count; is_news;) {
         is_news = false;
         vector_each (block, &script->blocks) {
-            uint32_t group = block->kind == BLOCK_MACRO ? map_get(&uses, hash_name(block->name)).id : 0;
-            if (!group || opens_fde(weaver, block))
+            group_set groups = block->kind == BLOCK_MACRO ? map_get(&uses, hash_name(block->name)).id : 0;
+            if (!groups || opens_fde(weaver, block))
                 continue;
             for (uint32_t gap = block->first; gap < block->end; gap++) {
                 const struct line *line = &script->lines.items[gap];
-                merge_group(&weaver->gap_groups.items[gap], group);
-                is_news |= line->kind == EMITS_CODE && note_uses(&uses, line, group);
+                weaver->passers.items[gap] |= groups;
+                is_news |= line->kind == EMITS_CODE && note_uses(&uses, line, groups);
             }
         }
     }
@@ -123,15 +115,29 @@ static const char *unused_symbol(const struct script *script, struct arena *aren
     return symbol;
 }
 
-static void add_rules(struct weaver *weaver, const struct group *group, uint32_t number)
+/* The groups that want just these lines in their gap. */
+static group_set find_agreeing(const struct groups *groups, const struct insertion *wanted)
 {
-    vector_each (insertion, &group->insertions) {
-        const char *lines = insertion->lines;
-        if (weaver->gap_groups.items[insertion->gap] != number) {
-            map_slot(&weaver->guarded, insertion->gap)->id = true;
-            lines = arena_format(weaver->arena, ".if %s == %u\n%s.endif\n", weaver->symbol, number, lines);
+    group_set agreeing = 0;
+    for (size_t i = 0; i < groups->all.count; i++) {
+        const struct insertion *own = vector_search(&groups->all.items[i].insertions, gap, wanted->gap);
+        if (own && string_equals(own->lines, wanted->lines))
+            agreeing |= 1u << (i + 1);
+    }
+    return agreeing;
+}
+
+static void add_rules(struct weaver *weaver, const struct groups *groups, uint32_t number)
+{
+    vector_each (insertion, &groups->all.items[number - 1].insertions) {
+        struct piece piece = {insertion->gap, PART_RULES, insertion->lines};
+        if (weaver->passers.items[piece.gap] != find_agreeing(groups, insertion)) {
+            map_slot(&weaver->guarded, piece.gap)->id = true;
+            piece.part += number;
+            piece.lines = arena_format(weaver->arena, ".if %s == %u\n%s.endif\n", weaver->symbol,
+                                       number, piece.lines);
         }
-        vector_push(&weaver->pieces, {insertion->gap, PART_RULES + number, lines});
+        vector_push(&weaver->pieces, piece);
     }
 }
 
@@ -176,10 +182,10 @@ bool weave(const struct routines *routines, const struct groups *groups, struct 
 {
     const struct trace *trace = routines->trace;
     struct weaver weaver = {routines, trace, arena, unused_symbol(trace->script, arena)};
-    find_gap_groups(&weaver);
+    find_passers(&weaver);
     add_skipped_uses(&weaver);
     for (size_t i = 0; i < groups->all.count; i++)
-        add_rules(&weaver, &groups->all.items[i], i + 1);
+        add_rules(&weaver, groups, i + 1);
     vector_each (routine, &routines->all)
         if (routine_is_wanted(routine))
             add_bounds(&weaver, routine);
@@ -190,7 +196,7 @@ bool weave(const struct routines *routines, const struct groups *groups, struct 
                                   weaver.symbol)});
 
     bool agreed = list_insertions(&weaver, barred, insertions);
-    vector_deinit(&weaver.gap_groups);
+    vector_deinit(&weaver.passers);
     map_deinit(&weaver.guarded);
     vector_deinit(&weaver.pieces);
     return agreed;
