@@ -138,7 +138,7 @@ static struct error *draft_until_right(struct adder *adder, struct text *draft)
         if (result && objects_match(adder->original, result, TRACE_SECTION)) {
             if (verify(adder, result, is_last_resort))
                 return NULL;
-        } else if (is_last_resort) {
+        } else if (is_last_resort && !bounds_refuse_nested(&adder->routines)) {
             return error_new("%s: with the directives %s, so nothing was written; write its CFI by "
                              "hand, with the help of `asmscope cfi show`",
                              adder->assembler->path,

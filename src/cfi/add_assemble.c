@@ -5,10 +5,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define CLANG_COMPLAINT "error: unable to remove file"
 
 enum { SHELL_CANNOT_RUN = 126, SHELL_CANNOT_FIND = 127 };
 
@@ -18,25 +19,13 @@ struct files {
 
 bool assembler_preprocesses(const struct assembler *assembler)
 {
-    return string_ends_with(assembler->path, ".S") || string_ends_with(assembler->path, ".sx");
+    const char *path = assembler->path;
+    return string_ends_with(path, ".S") || string_ends_with(path, ".sx") || string_ends_with(path, ".h");
 }
 
 static struct error *cannot_run(const struct assembler *assembler)
 {
     return error_new("%s: cannot run the compiler: %s", assembler->path, strerror(errno));
-}
-
-/* A line marker gives the text its file's name. */
-static struct error *write_input(const struct assembler *assembler, struct excerpt text, int input)
-{
-    CLEANUP(text_deinit) struct text whole = {0};
-    text_add(&whole, assembler_preprocesses(assembler) ? "#line 1 \"" : "# 1 \"");
-    for (const char *at = assembler->path; *at; at++)
-        text_add_char(&whole, strchr("\"\\\r\n", *at) ? '?' : *at);
-    text_add(&whole, "\"\n");
-    text_add_bytes(&whole, text.chars, text.length);
-    text_add_char(&whole, '\n');
-    return file_write_all(input, whole.chars, whole.length) ? NULL : cannot_run(assembler);
 }
 
 static void add_option(string_vector *words, const char *option, const char *value)
@@ -93,7 +82,7 @@ static struct error *run_compiler(const struct assembler *assembler, const struc
     return NULL;
 }
 
-/* Despite the line marker, some messages name the file in memory. */
+/* Messages name the file in memory, and clang's end in a complaint that it cannot be removed. */
 static struct error *read_messages(const struct assembler *assembler, const struct files *files,
                                    struct text *messages)
 {
@@ -101,6 +90,9 @@ static struct error *read_messages(const struct assembler *assembler, const stru
     TRY(file_map_descriptor(files->messages, assembler->path, &said));
     CLEANUP(freep) char *alias = string_format("/proc/self/fd/%d", files->input);
     const char *rest = (const char *)said.bytes.data, *end = rest + said.bytes.size;
+    const char *complaint = rest < end ? memmem(rest, end - rest, CLANG_COMPLAINT, strlen(CLANG_COMPLAINT)) : NULL;
+    if (complaint)
+        end = memrchr(rest, '\n', complaint - rest) ?: rest;
     for (const char *found; rest < end && (found = memmem(rest, end - rest, alias, strlen(alias)));
          rest = found + strlen(alias)) {
         text_add_bytes(messages, rest, found - rest);
@@ -116,11 +108,10 @@ struct error *assembler_run(const struct assembler *assembler, struct excerpt te
     CLEANUP(closep) int input = memfd_create("source", 0);
     CLEANUP(closep) int output = memfd_create("object", 0);
     CLEANUP(closep) int said = memfd_create("messages", MFD_CLOEXEC);
-    if (input < 0 || output < 0 || said < 0)
+    if (input < 0 || output < 0 || said < 0 || !file_write_all(input, text.chars, text.length))
         return cannot_run(assembler);
     struct files files = {input, output, said};
     int status = 0;
-    TRY(write_input(assembler, text, input));
     TRY(run_compiler(assembler, &files, &status));
     text_clear(messages);
     if (status)

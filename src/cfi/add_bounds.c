@@ -109,3 +109,28 @@ void bounds_choose(struct routines *routines, struct map *barred)
         }
     } while (bar_partly_wanted(routines, barred, false) || bar_partly_wanted(routines, barred, true));
 }
+
+bool bounds_refuse_nested(struct routines *routines)
+{
+    const struct trace *trace = routines->trace;
+    CLEANUP(freep) int *depths = memory_zeroed(trace->visits.count + 1, sizeof *depths);
+    vector_each (routine, &routines->all) {
+        if (routine_is_wanted(routine)) {
+            depths[trace->visits.items[routine->open].order + 1]++;
+            depths[trace->visits.items[routine->close].order]--;
+        }
+    }
+    for (size_t order = 1; order < trace->visits.count; order++)
+        depths[order] += depths[order - 1];
+
+    bool found = false;
+    vector_each (routine, &routines->all) {
+        if (routine_is_wanted(routine) && depths[trace->visits.items[routine->open].order] > 0) {
+            routine_refuse(routines, routine, routine->span.start,
+                           "it is written amid another function, and this assembler allows one open "
+                           "FDE at a time; move it after that function");
+            found = true;
+        }
+    }
+    return found;
+}

@@ -13,3 +13,9 @@
  * take neither, and gains those that are found to be unfit.
  */
 void bounds_choose(struct routines *routines, struct map *barred);
+
+/*
+ * Refuses each routine that is written amid another, in a different section, which not every
+ * assembler can describe. Returns whether there was one.
+ */
+bool bounds_refuse_nested(struct routines *routines);

@@ -206,15 +206,28 @@ static void place(const struct grouper *grouper, struct routine **set, size_t co
     }
 }
 
+/* Finding these by halving would plan the others again and again. */
+static void refuse_hopeless(const struct grouper *grouper, struct routine *routine)
+{
+    CLEANUP(arena_deinit) struct arena texts = {0};
+    CLEANUP(solver_deinit) struct solver solver = {grouper->speller, &routine, 1, .texts = &texts};
+    if (!solve(&solver))
+        refuse(grouper->routines, routine, solver.obstacle);
+}
+
 void groups_init(struct groups *groups, struct routines *routines, const struct speller *speller)
 {
     *groups = (struct groups){0};
+    struct grouper grouper = {groups, routines, speller};
     CLEANUP(vector_deinit) routine_vector wanted = {0};
-    vector_each (routine, &routines->all)
+    vector_each (routine, &routines->all) {
+        if (routine_is_wanted(routine))
+            refuse_hopeless(&grouper, routine);
         if (routine_is_wanted(routine))
             vector_push(&wanted, routine);
+    }
     if (wanted.count)
-        place(&(struct grouper){groups, routines, speller}, wanted.items, wanted.count);
+        place(&grouper, wanted.items, wanted.count);
     vector_each (group, &groups->all)
         vector_each (member, &group->members)
             (*member)->group = 1 + (group - groups->all.items);

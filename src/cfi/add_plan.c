@@ -22,11 +22,12 @@ void plan_initial_row(struct row *row)
     row->registers[COLUMN_RETURN] = (struct rule){RULE_LOAD, BASE_CFA, .offset = -WORD};
 }
 
-/* Unwinders do not have the vector registers, and libgcc's aborts on a rule that names one. */
+/* Few unwinders have the vector registers, so the way to the caller must not lead through one. */
 static struct rule best_rule(const struct planner *planner, const struct step *step)
 {
     const struct rule *rule = column_rule(step->row, planner->column);
-    return rule->base >= BASE_XMM0 && rule->base != BASE_CFA ? (struct rule){RULE_UNKNOWN} : *rule;
+    bool is_in_vector = rule->base >= BASE_XMM0 && rule->base != BASE_CFA;
+    return is_in_vector && !register_in(CALLEE_SAVED, planner->column) ? (struct rule){RULE_UNKNOWN} : *rule;
 }
 
 static bool holds(const struct planner *planner, const struct step *step, const struct rule *rule)

@@ -59,10 +59,28 @@ static void find_next_lines(struct trace *trace)
     }
 }
 
+/* Where one subsection ends and the next starts, visits to both have the same address. */
+static void find_leading_visits(struct trace *trace)
+{
+    CLEANUP(vector_deinit) address_vector addresses = {0};
+    vector_each (visit, &trace->visits)
+        vector_push(&addresses, visit->address);
+    addresses_sort_unique(&addresses);
+    for (size_t i = trace->visits.count; i-- > 1;) {
+        struct visit *next = &trace->visits.items[i], *visit = next - 1;
+        if (visit->address == next->address)
+            visit->leads_on = next->leads_on;
+        else
+            visit->leads_on = addresses_below(&addresses, visit->address) + 1 ==
+                                  addresses_below(&addresses, next->address) &&
+                              image_code_at(trace->image, visit->address).size >= next->address - visit->address;
+    }
+}
+
 static int compare_visits(const void *left, const void *right)
 {
     const struct visit *a = left, *b = right;
-    return COMPARE(a->address, b->address) ?: COMPARE(a->order, b->order);
+    return COMPARE(a->address, b->address) ?: COMPARE(a->leads_on, b->leads_on) ?: COMPARE(a->order, b->order);
 }
 
 /* Lists the instructions that fill `span` exactly, or none. */
@@ -131,6 +149,7 @@ void trace_init(struct trace *trace, const struct script *script, const struct m
     }
     follow_branches(trace);
     find_next_lines(trace);
+    find_leading_visits(trace);
     vector_sort(&trace->visits, compare_visits);
     find_code(trace);
 }

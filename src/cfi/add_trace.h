@@ -17,13 +17,14 @@ struct visit {
     uint32_t order; /* In which the assembler made it. */
     uint32_t gap;
     uint32_t next_line; /* That emitted the bytes from here to the next visit, or 0. */
+    bool leads_on;      /* The bytes at this address follow it, with no change of section. */
     uint64_t branches;  /* A hash of the branches that led here, through the uses of macros too. */
 };
 
 struct trace {
     const struct script *script;
     const struct image *image;
-    VECTOR(struct visit) visits; /* By address, then in order. */
+    VECTOR(struct visit) visits; /* In the order of their places in the object. */
     id_vector visit_counts;      /* By gap. */
     address_vector code;         /* The instructions that lines of code emitted. */
     address_vector plain_code;   /* Those that had a line to themselves, and so are no data. */
