@@ -70,7 +70,7 @@ static void count_parentheses(struct reader *reader, struct excerpt text)
 static void start_line(struct reader *reader, const char *start)
 {
     for (; reader->counted < start; reader->counted++)
-        reader->number += *reader->counted == '\n';
+        reader->number += *reader->counted == '\n' || (*reader->counted == '\r' && reader->counted[1] != '\n');
     reader->line.text.chars = start;
     reader->line.number = reader->number;
 }
@@ -128,8 +128,9 @@ static const char *statement_end(const struct statement *statement, const char *
 
 static const char *line_start(const struct script *script, const char *within)
 {
-    const char *ending = memrchr(script->text.chars, '\n', within - script->text.chars);
-    return ending ? ending + 1 : script->text.chars;
+    while (within > script->text.chars && within[-1] != '\n' && within[-1] != '\r')
+        within--;
+    return within;
 }
 
 /* Gap 0 follows the comments at the head of the file. */
@@ -210,12 +211,15 @@ static struct excerpt indentation_at(const struct script *script, uint32_t gap)
     return fallback;
 }
 
+/* That of the line before the gap, or of the first line if there is none. */
 static const char *line_ending_at(const struct script *script, const char *gap)
 {
-    const char *start = line_start(script, gap);
-    struct excerpt ending =
-        physical_line_at(script, start > script->text.chars ? start - 1 : start).ending;
-    return ending.length == strlen("\r\n") ? "\r\n" : "\n";
+    const char *first = script->text.chars, *end = line_start(script, gap);
+    if (end == first)
+        end = excerpt_end(physical_line_at(script, first).ending);
+    if (end > first && end[-1] == '\r')
+        return "\r";
+    return end > first + 1 && end[-2] == '\r' && end[-1] == '\n' ? "\r\n" : "\n";
 }
 
 static void insert_lines(const struct script *script, const struct insertion *insertion,
