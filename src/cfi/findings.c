@@ -125,7 +125,10 @@ static void add_wrong_run(struct finder *finder, const struct judgement *first, 
     struct fault *fault = add_fault(finder, kind_of(column), first, last);
     struct rule truth = true_rule(first, column);
     fault->claim = words_for(finder, column, column_rule(first->claimed, column));
-    wording_add_rule(&finder->scratch, column, &truth);
+    if (truth.kind == RULE_UNKNOWN)
+        text_add_format(&finder->scratch, "%s overwritten", wording_column(column));
+    else
+        wording_add_rule(&finder->scratch, column, &truth);
     if (!register_in(first->fixable, column))
         text_add(&finder->scratch, ", in this run");
     fault->truth = keep_scratch(finder);

@@ -116,7 +116,6 @@ static struct arrival follow_step(struct shadow *shadow, const struct registers 
 
 static bool wake(struct shadow *shadow, const struct registers *registers)
 {
-    /* Activations lie ever deeper in the stack, so those that could be at rsp are soon found. */
     for (size_t i = shadow->stack.count; i-- > 0;) {
         struct activation *activation = shadow->stack.items[i];
         if (activation_wake(activation, registers)) {

@@ -100,36 +100,34 @@ static bool has_run(const struct choice *choice)
     return entries.count;
 }
 
+#define add_miss(result, ...)                                                                      \
+    vector_push(&(result)->misses, arena_format(&(result)->audit.arena, __VA_ARGS__))
+
 static void find_misses(struct verification *result, const struct targets *targets)
 {
-    struct arena *arena = &result->audit.arena;
-    const char *program = targets->options->command[0];
     vector_each (choice, &targets->functions) {
         if (!choice->functions.count)
-            vector_push(&result->misses,
-                        arena_format(arena,
-                                     "no function matches '%s' in what %s loaded; if it was "
-                                     "inlined, name its host, which `asmscope asm` shows",
-                                     choice->text, program));
+            add_miss(result,
+                     "no function matches '%s' in what the command loaded; if it was "
+                     "inlined, name its host, which `asmscope asm` shows",
+                     choice->text);
         else if (!has_run(choice))
-            vector_push(&result->misses,
-                        arena_format(arena, "%s never called '%s'; give it input that does",
-                                     program, choice->text));
+            add_miss(result, "the command never called '%s'; give it input that does",
+                     choice->text);
     }
     vector_each (choice, &targets->modules) {
         if (!choice->targets.count)
-            vector_push(&result->misses,
-                        arena_format(arena, "%s loaded no file that matches '%s'; try '*%s*'",
-                                     program, choice->text, choice->text));
+            add_miss(result,
+                     "the command loaded no file that matches '%s'; a library goes by its "
+                     "full name, so end the glob with *",
+                     choice->text);
         else if (!targets->functions.count && !has_run(choice))
-            vector_push(&result->misses,
-                        arena_format(arena, "%s never called into '%s'; give it input that does",
-                                     program, choice->text));
+            add_miss(result, "the command never called into '%s'; give it input that does",
+                     choice->text);
     }
     if (!result->misses.count && !result->audit.functions.count)
-        vector_push(&result->misses,
-                    arena_format(arena, "no function of %s was seen to run; name some with --only",
-                                 program));
+        add_miss(result, "no function of %s was seen to run; name some with --only",
+                 targets->options->command[0]);
 }
 
 struct error *verify_run(const struct verify_options *options, struct verification *result,

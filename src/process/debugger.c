@@ -199,6 +199,8 @@ static void announce_space(struct debugger *debugger, struct thread *thread)
 static void on_pause(struct debugger *debugger, struct thread *thread, int signal_number)
 {
     announce_space(debugger, thread);
+    if (thread->has_popped_flags && !thread->motion)
+        tracee_clear_trap_flag(thread->shared.id);
     bool is_stopped = signal_number != SIGTRAP;
     if (thread->shared.id == debugger->root)
         debugger->root_stopped_by = is_stopped ? signal_number : 0;
@@ -218,6 +220,7 @@ static void on_birth(struct debugger *debugger, struct thread *parent)
     join_space(thread, tracee_shares_memory(parent->shared.id) ? space : NULL);
     if (thread->begins_space)
         breakpoints_clean_copy(&space->breakpoints, &thread->shared.space->breakpoints);
+    thread->has_popped_flags = parent->has_popped_flags; /* It has inherited the trap flag. */
     if (thread->early_status)
         on_pause(debugger, thread, WSTOPSIG(thread->early_status));
     resume(debugger, parent, 0);
