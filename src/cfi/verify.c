@@ -42,6 +42,18 @@ static struct judgement judge(const struct watched *watched, const struct inferr
     return judgement;
 }
 
+/* A fault that the run has shown goes on through the code after it, as far as inference proves it.
+ */
+static struct judgement judge_unseen(const struct watched *watched, const struct inferred *at,
+                                     const judgement_vector *before)
+{
+    bool undecided = false;
+    register_set open = before->count ? vector_last(before)->fixable : 0;
+    register_set wrong = open & inferred_faults(&watched->frames, at, &undecided);
+    return (struct judgement){at, !at->declared, .wrong = wrong, .claimed = at->declared,
+                              .fixable = wrong};
+}
+
 static struct audited *audit_function(struct audit *audit, struct watched *watched,
                                       const struct verify_options *options)
 {
@@ -53,7 +65,8 @@ static struct audited *audit_function(struct audit *audit, struct watched *watch
         if (seen)
             vector_push(&judgements, judge(watched, at, seen, options->is_inferred));
         else if (at->basis != BASIS_UNREACHED)
-            vector_push(&judgements, {at, .is_missing = !options->is_inferred && !at->declared});
+            vector_push(&judgements, options->is_inferred ? (struct judgement){at}
+                                                          : judge_unseen(watched, at, &judgements));
     }
     struct setting setting = {watched->target->module, watched->function, options->syntax};
     struct audited *audited =
