@@ -7,22 +7,23 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-/* In bytes of code. Excerpts make the profile of a clang++ compile a quarter smaller. */
+/* In bytes of code. Excerpts make the profile of a clang++ compile a third smaller. */
 enum {
     PLENTY = 256 << 10,
     LONG_FUNCTION = 512,
-    BEFORE_CALL = 48, /* Where the arguments are made. */
-    AFTER_CALL = 16,
+    BEFORE_FRAME = 48, /* The arguments of a call, or the cause of a sample. */
+    AFTER_FRAME = 16,
 };
 
-/* Each new call repeats the earlier ones in the file. */
-enum { MOST_CALLS = 8 };
+/* Each new frame repeats the earlier ones in the file. */
+enum { MOST_FRAMES = 8 };
 
 struct saved_function {
     uint64_t size;   /* 0 until it is seen. */
     uint8_t *starts; /* For each byte of its parts, a bit that is set where a line starts. */
     bool is_whole;
-    address_vector calls; /* Those in its excerpt. */
+    uint32_t samples;      /* Of its own. */
+    address_vector frames; /* Those in its excerpt. */
 };
 
 struct code_saver {
@@ -43,7 +44,7 @@ struct code_saver *code_saver_create(struct profile_sink sink, bool with_sources
 void code_saver_destroy(struct code_saver *saver)
 {
     vector_each (saved, &saver->functions)
-        vector_deinit(&saved->calls);
+        vector_deinit(&saved->frames);
     vector_deinit(&saver->functions);
     source_reader_destroyp(&saver->sources);
     arena_deinit(&saver->arena);
@@ -95,15 +96,15 @@ static struct error *save_whole(struct code_saver *saver, struct saved_function 
         mark_start(saved, use->function, line->address);
     saved->is_whole = true;
     saver->whole_size += saved->size;
-    vector_deinit(&saved->calls);
+    vector_deinit(&saved->frames);
     return send(saver, use, &listing);
 }
 
 static struct span lines_round(const struct saved_function *saved, const struct function *function,
-                               link_addr call)
+                               link_addr frame)
 {
     struct span all = function->parts[0];
-    link_addr start = call - MIN(call - all.start, BEFORE_CALL), end = call + AFTER_CALL;
+    link_addr start = frame - MIN(frame - all.start, BEFORE_FRAME), end = frame + AFTER_FRAME;
     return (struct span){start_of_line(saved, function, start),
                          end < all.end ? start_of_line(saved, function, end) : all.end};
 }
@@ -113,10 +114,10 @@ static struct error *save_excerpt(struct code_saver *saver, struct saved_functio
 {
     CLEANUP(vector_deinit) span_vector parts = {0};
     vector_push(&parts, lines_round(saved, use->function, use->function->entry));
-    vector_push(&saved->calls, use->address);
-    addresses_sort_unique(&saved->calls);
-    vector_each (call, &saved->calls) {
-        struct span lines = lines_round(saved, use->function, *call);
+    vector_push(&saved->frames, use->address);
+    addresses_sort_unique(&saved->frames);
+    vector_each (frame, &saved->frames) {
+        struct span lines = lines_round(saved, use->function, *frame);
         if (lines.start <= vector_last(&parts)->end)
             vector_last(&parts)->end = lines.end;
         else
@@ -148,9 +149,9 @@ static bool mark_instructions(struct saved_function *saved, const struct code_us
 static bool excerpt_will_do(const struct code_saver *saver, struct saved_function *saved,
                             const struct code_use *use)
 {
-    if (use->sampled || saved->calls.count == MOST_CALLS || use->function->part_count > 1)
+    if (saved->samples > 1 || saved->frames.count == MOST_FRAMES || use->function->part_count > 1)
         return false;
-    return saved->calls.count ||
+    return saved->frames.count ||
            (saver->whole_size >= PLENTY && saved->size >= LONG_FUNCTION &&
             !module_place_at(use->module, use->address) && mark_instructions(saved, use));
 }
@@ -162,13 +163,19 @@ struct error *code_saver_add(struct code_saver *saver, const struct code_use *us
     uint64_t size = function_size(use->function);
     /* A file that is stripped during the run keeps its identity, but not all its boundaries. */
     if (saved->size != size) {
-        vector_deinit(&saved->calls);
+        vector_deinit(&saved->frames);
         *saved = (struct saved_function){
             size, arena_array(&saver->arena, uint8_t, howmany(size, CHAR_BIT))};
     }
+    saved->samples += use->sampled;
     if (!saved->is_whole)
         TRY(excerpt_will_do(saver, saved, use) ? save_excerpt(saver, saved, use)
                                                : save_whole(saver, saved, use));
     *start = start_of_line(saved, use->function, use->address);
     return NULL;
+}
+
+bool code_saver_has_excerpt(const struct code_saver *saver, uint32_t number)
+{
+    return number < saver->functions.count && saver->functions.items[number].frames.count;
 }

@@ -1,10 +1,10 @@
 /*
  * The code saver decides how much of a function a profile keeps, and sends that to the sink.
  *
- * A function is saved whole, with one exception. In a large program much of the code on the stacks
- * is in long functions that only pass the time on to others. Once a profile holds plenty of code,
- * such a function is saved as an excerpt, its start and the lines round its calls, unless it has
- * source lines. It is saved again when the excerpt lacks a call, and whole once a sample hits it.
+ * A function is saved whole, with one exception. In a large program most of the code on the stacks
+ * is in long functions that hardly run themselves. Once a profile holds plenty of code, such a
+ * function is saved as an excerpt, its start and the lines round its frames, unless it has source
+ * lines. It is saved again for each new frame, and whole at the second sample of its own.
  *
  * So the latest listing of a function holds every address that was given for it.
  */
@@ -32,3 +32,6 @@ void code_saver_destroy(struct code_saver *saver);
 /* Sets `start` to the first byte of the frame's instruction. Fails only if the sink does. */
 struct error *code_saver_add(struct code_saver *saver, const struct code_use *use,
                              link_addr *start);
+
+/* Whether further samples in the function matter, even at addresses that were given before. */
+bool code_saver_has_excerpt(const struct code_saver *saver, uint32_t number);

@@ -170,7 +170,9 @@ static struct error *find_location(struct symboliser *symboliser, const struct t
     }
     TRY(add_location(symboliser, named, frame->address, sampled, number));
     limit_footprint(symboliser);
-    map_slot(&named->locations, frame->address)->id = *number + UINT64_C(1);
+    uint32_t function = symboliser->profile->locations.items[*number].function;
+    if (!sampled || !code_saver_has_excerpt(symboliser->saver, function))
+        map_slot(&named->locations, frame->address)->id = *number + UINT64_C(1);
     return NULL;
 }
 

@@ -88,7 +88,7 @@ void listing_heading_write(struct terminal *terminal, const struct listing_subje
     if (listing->is_excerpt) {
         terminal_write_wrapped(
             terminal, STYLE_WARNING,
-            "An excerpt, round its sampled calls: 'asmscope asm' shows all of it", 0);
+            "An excerpt, round its samples and calls: 'asmscope asm' shows all of it", 0);
         terminal_newline(terminal);
     }
     if (subject->has_namesake)
