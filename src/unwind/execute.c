@@ -246,6 +246,16 @@ static uint32_t marks_of(const struct facts *state, const struct operand *operan
     return operand->kind == OPERAND_VECTOR ? SYMBOL_DOUBTFUL : 0;
 }
 
+/* A signal handler may overwrite what a rising rsp leaves beyond the red zone. */
+static void forget_released(struct facts *state, struct value old_top)
+{
+    enum { RED_ZONE = 128 };
+    struct value top = state->registers[RSP];
+    if (top.symbol == old_top.symbol && top.offset > old_top.offset)
+        state_overwrite(state, (struct slot_address){value_plus(old_top, -RED_ZONE)},
+                        (int64_t)top.offset - old_top.offset);
+}
+
 void execute(struct facts *state, const struct effects *effects, uint32_t maker,
              initial_loads *loads)
 {
@@ -254,7 +264,10 @@ void execute(struct facts *state, const struct effects *effects, uint32_t maker,
     struct step step = {state, effects, maker, loads};
     uint32_t marks = marks_of(state, &effects->destination) | marks_of(state, &effects->source);
     state->after_call = NO_CALL;
+    struct value old_top = state->registers[RSP];
     operate(&step);
+    if (!loads)
+        forget_released(state, old_top);
     for (register_set rest = effects->written & ~step.assigned; rest; rest &= rest - 1) {
         enum reg reg = __builtin_ctz(rest);
         state->registers[reg] = (struct value){symbol_made(maker, reg, marks)};
