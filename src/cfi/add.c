@@ -37,26 +37,43 @@ static struct error *assemble_original(struct adder *adder, struct excerpt text)
         return error_new("%s is not plain text; name an assembler source in ASCII or UTF-8, or "
                          "give a binary to `asmscope cfi check`",
                          path);
-    TRY(assembler_run(adder->assembler, text, &adder->original, &adder->addition->assembler_messages));
+    TRY(assembler_run(adder->assembler, text, &adder->original,
+                      &adder->addition->assembler_messages));
     if (adder->original)
         return NULL;
     if (!dialect_is_nasm(text))
-        return error_new("%s does not assemble with '%s'; mend it, or give the -I, -D and --cc that "
-                         "it is built with",
-                         path, adder->assembler->compiler);
+        return error_new(
+            "%s does not assemble with '%s'; mend it, or give the -I, -D and --cc that "
+            "it is built with",
+            path, adder->assembler->compiler);
     text_clear(&adder->addition->assembler_messages);
     return error_new("%s is NASM source, which has no CFI directives; `asmscope cfi check` and "
                      "`asmscope record` work on its object file",
                      path);
 }
 
-static struct error *assemble_marked(struct adder *adder)
+static struct error *try_marks(struct adder *adder, struct excerpt text, enum script_mode mode)
 {
+    script_deinit(&adder->script);
+    script_init(&adder->script, text, mode);
     CLEANUP(text_deinit) struct text marked = {0};
     trace_mark(&adder->script, &marked);
-    TRY(assembler_run(adder->assembler, excerpt_of(&marked), &adder->marked,
+    CLEANUP(module_closep) struct module *object = NULL;
+    TRY(assembler_run(adder->assembler, excerpt_of(&marked), &object,
                       &adder->addition->assembler_messages));
-    if (!adder->marked || !objects_match(adder->original, adder->marked, TRACE_SECTION))
+    if (object && objects_match(adder->original, object, TRACE_SECTION))
+        adder->marked = TAKE(object);
+    return NULL;
+}
+
+/* A `#define` may be used where no statement can stand, such as within a string. */
+static struct error *assemble_marked(struct adder *adder, struct excerpt text)
+{
+    bool preprocessed = assembler_preprocesses(adder->assembler);
+    TRY(try_marks(adder, text, preprocessed ? SCRIPT_PREPROCESSED : SCRIPT_PLAIN));
+    if (!adder->marked && preprocessed)
+        TRY(try_marks(adder, text, SCRIPT_WHOLE_DEFINES));
+    if (!adder->marked)
         return error_new("%s: inserting lines changes how it assembles, as where it uses __LINE__; "
                          "write its CFI by hand, with the help of `asmscope cfi show`",
                          adder->assembler->path);
@@ -95,23 +112,27 @@ static bool try_draft(struct adder *adder, struct text *draft)
 static const struct step *find_fault(const struct adder *adder, struct module *result,
                                      const struct routine *routine)
 {
-    link_addr start = routine->span.start, shift = objects_translate(adder->marked, result, start) - start;
+    link_addr start = routine->span.start,
+              shift = objects_translate(adder->marked, result, start) - start;
     vector_each (step, &routine->steps) {
         struct inferred checked = *step->inferred;
         checked.declared = frames_row(module_frames(result), checked.instruction.address + shift);
         bool undecided = false;
-        if (!checked.declared || inferred_faults(routine->inferred, &checked, &undecided) || undecided)
+        if (!checked.declared || inferred_faults(routine->inferred, &checked, &undecided) ||
+            undecided)
             return step;
     }
     return NULL;
 }
 
-/* Returns whether all rows are right. With `refuses`, gives up on the routines where they are not. */
+/* Returns whether all rows are right. With `refuses`, gives up on the routines where they are not.
+ */
 static bool verify(struct adder *adder, struct module *result, bool refuses)
 {
     bool is_right = true;
     vector_each (routine, &adder->routines.all) {
-        const struct step *fault = routine_is_wanted(routine) ? find_fault(adder, result, routine) : NULL;
+        const struct step *fault =
+            routine_is_wanted(routine) ? find_fault(adder, result, routine) : NULL;
         is_right &= !fault;
         if (fault && refuses)
             routine_refuse(&adder->routines, routine, fault->inferred->instruction.address,
@@ -159,7 +180,8 @@ static struct added_function describe(const struct adder *adder, const struct ro
             return (struct added_function){
                 name, ADDITION_ASSUMED,
                 trace_line_of(&adder->trace, step->inferred->instruction.address)->number,
-                "the frame here is assumed, as no return proves it; test it with `asmscope cfi verify`"};
+                "the frame here is assumed, as no return proves it; test it with `asmscope cfi "
+                "verify`"};
     return (struct added_function){name, routine->has_cfi ? ADDITION_PRESENT : ADDITION_ADDED,
                                    trace_line_of(&adder->trace, routine->span.start)->number};
 }
@@ -171,7 +193,7 @@ static bool lacks_cfi_for_code(const struct script *script, const struct block *
         const struct line *line = &script->lines.items[gap];
         if (line->has_cfi)
             return false;
-        has_code |= line->kind == EMITS_CODE && !line->includes;
+        has_code |= line->kind == EMITS_CODE && !line->includes && !line->defines;
     }
     return has_code;
 }
@@ -183,7 +205,8 @@ static void list_skipped_branches(const struct adder *adder)
     vector_each (block, &script->blocks)
         if (block->kind == BLOCK_BRANCH && !counts[block->first] &&
             counts[script->blocks.items[block->parent].first] && lacks_cfi_for_code(script, block))
-            vector_push(&adder->addition->skipped_branches, script->lines.items[block->first].number);
+            vector_push(&adder->addition->skipped_branches,
+                        script->lines.items[block->first].number);
 }
 
 struct error *addition_make(const struct assembler *assembler, struct addition *addition)
@@ -193,8 +216,7 @@ struct error *addition_make(const struct assembler *assembler, struct addition *
     struct excerpt text = file.bytes.size ? statement_source(file.bytes) : (struct excerpt){""};
     CLEANUP(adder_deinit) struct adder adder = {assembler, addition, .speller = {&adder.trace}};
     TRY(assemble_original(&adder, text));
-    script_init(&adder.script, text, assembler_preprocesses(assembler));
-    TRY(assemble_marked(&adder));
+    TRY(assemble_marked(&adder, text));
     trace_init(&adder.trace, &adder.script, adder.marked);
     routines_init(&adder.routines, &adder.trace, adder.marked);
 

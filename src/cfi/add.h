@@ -29,8 +29,8 @@ struct addition {
     struct text source; /* The whole file, with its new lines. */
     size_t inserted_lines;
     VECTOR(struct added_function) functions; /* By address. */
-    id_vector skipped_branches;              /* The lines that start unassembled branches with code. */
-    struct text assembler_messages;          /* On failure. */
+    id_vector skipped_branches;     /* The lines that start unassembled branches with code. */
+    struct text assembler_messages; /* On failure. */
     struct arena arena;
 };
 

@@ -20,7 +20,8 @@ struct files {
 bool assembler_preprocesses(const struct assembler *assembler)
 {
     const char *path = assembler->path;
-    return string_ends_with(path, ".S") || string_ends_with(path, ".sx") || string_ends_with(path, ".h");
+    return string_ends_with(path, ".S") || string_ends_with(path, ".sx") ||
+           string_ends_with(path, ".h");
 }
 
 static struct error *cannot_run(const struct assembler *assembler)
@@ -90,7 +91,8 @@ static struct error *read_messages(const struct assembler *assembler, const stru
     TRY(file_map_descriptor(files->messages, assembler->path, &said));
     CLEANUP(freep) char *alias = string_format("/proc/self/fd/%d", files->input);
     const char *rest = (const char *)said.bytes.data, *end = rest + said.bytes.size;
-    const char *complaint = rest < end ? memmem(rest, end - rest, CLANG_COMPLAINT, strlen(CLANG_COMPLAINT)) : NULL;
+    const char *complaint =
+        rest < end ? memmem(rest, end - rest, CLANG_COMPLAINT, strlen(CLANG_COMPLAINT)) : NULL;
     if (complaint)
         end = memrchr(rest, '\n', complaint - rest) ?: rest;
     for (const char *found; rest < end && (found = memmem(rest, end - rest, alias, strlen(alias)));
@@ -118,7 +120,8 @@ struct error *assembler_run(const struct assembler *assembler, struct excerpt te
         return read_messages(assembler, &files, messages);
 
     struct image *image;
-    CLEANUP(freep) char *name =
+    CLEANUP(freep)
+    char *name =
         string_format("the object that '%s' made of %s", assembler->compiler, assembler->path);
     TRY(image_open_descriptor(output, name, &image));
     *object = module_create(image);
@@ -142,7 +145,8 @@ bool objects_match(const struct module *a, const struct module *b, const char *i
 {
     const struct image *left = module_image(a), *right = module_image(b);
     for (size_t i = 0, j = 0;;) {
-        const struct region *x = next_region(left, &i, ignored), *y = next_region(right, &j, ignored);
+        const struct region *x = next_region(left, &i, ignored),
+                            *y = next_region(right, &j, ignored);
         if (!x || !y)
             return x == y;
         if (x->executable != y->executable || x->bytes.size != y->bytes.size ||

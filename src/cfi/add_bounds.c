@@ -74,9 +74,10 @@ static void refuse(struct routines *routines, struct routine *routine)
         routine_refuse(routines, routine, routine->span.end - 1,
                        "it ends in the middle of this line; split the line there");
     else
-        routine_refuse(routines, routine, routine->span.start,
-                       "it starts and ends in different conditional branches or macros, where "
-                       ".cfi_startproc and .cfi_endproc would not always pair up; write them by hand");
+        routine_refuse(
+            routines, routine, routine->span.start,
+            "it starts and ends in different conditional branches or macros, where "
+            ".cfi_startproc and .cfi_endproc would not always pair up; write them by hand");
 }
 
 /* Bars each gap that only some of its visits want. Returns whether there was one. */
@@ -86,7 +87,8 @@ static bool bar_partly_wanted(const struct routines *routines, struct map *barre
     CLEANUP(map_deinit) struct map wanted = {0};
     vector_each (routine, &routines->all)
         if (routine_is_wanted(routine))
-            map_slot(&wanted, trace->visits.items[closes ? routine->close : routine->open].gap)->id++;
+            map_slot(&wanted, trace->visits.items[closes ? routine->close : routine->open].gap)
+                ->id++;
     size_t before = barred->count;
     for (struct map_entry *entry = NULL; (entry = map_next(&wanted, entry));)
         if (entry->value.id != trace->visit_counts.items[entry->key])
@@ -107,7 +109,8 @@ void bounds_choose(struct routines *routines, struct map *barred)
             else
                 refuse(routines, routine);
         }
-    } while (bar_partly_wanted(routines, barred, false) || bar_partly_wanted(routines, barred, true));
+    } while (bar_partly_wanted(routines, barred, false) ||
+             bar_partly_wanted(routines, barred, true));
 }
 
 bool bounds_refuse_nested(struct routines *routines)
@@ -126,9 +129,10 @@ bool bounds_refuse_nested(struct routines *routines)
     bool found = false;
     vector_each (routine, &routines->all) {
         if (routine_is_wanted(routine) && depths[trace->visits.items[routine->open].order] > 0) {
-            routine_refuse(routines, routine, routine->span.start,
-                           "it is written amid another function, and this assembler allows one open "
-                           "FDE at a time; move it after that function");
+            routine_refuse(
+                routines, routine, routine->span.start,
+                "it is written amid another function, and this assembler allows one open "
+                "FDE at a time; move it after that function");
             found = true;
         }
     }

@@ -45,7 +45,8 @@ static bool plan_members(struct solver *solver, struct round *round)
         if (!plan_routine(&solver->options, solver->members[i], plan, &solver->obstacle))
             return false;
         vector_each (change, plan)
-            map_slot(&round->changed, solver->options.trace->visits.items[change->visit].gap)->id = true;
+            map_slot(&round->changed, solver->options.trace->visits.items[change->visit].gap)->id =
+                true;
     }
     return true;
 }
@@ -59,7 +60,8 @@ static void list_passages(const struct trace *trace, const struct routine *routi
     bool after_branch = false;
     const struct step *step = routine->steps.items;
     for (uint32_t visit = routine->open; visit < routine->close; visit++) {
-        struct passage passage = {trace->visits.items[visit].gap, row, .after_branch = after_branch};
+        struct passage passage = {trace->visits.items[visit].gap, row,
+                                  .after_branch = after_branch};
         after_branch |= script_branches_after(trace->script, passage.gap);
         if (!map_get(&round->changed, passage.gap).id)
             continue;
@@ -100,7 +102,8 @@ static bool spell_gaps(struct solver *solver, struct round *round)
         if (failed)
             map_slot(&solver->options.frozen, gap)->id |= failed;
         else
-            vector_push(&solver->insertions, {gap, arena_string(solver->texts, text_string(&lines))});
+            vector_push(&solver->insertions,
+                        {gap, arena_string(solver->texts, text_string(&lines))});
         agreed &= !failed;
     }
     return agreed;
@@ -115,8 +118,8 @@ static bool solve_with(struct solver *solver, bool prefers_rsp)
         if (!plan_members(solver, &round))
             return false;
         for (size_t member = 0; member < solver->count; member++)
-            list_passages(solver->options.trace, solver->members[member], &round.plans.items[member],
-                          &round);
+            list_passages(solver->options.trace, solver->members[member],
+                          &round.plans.items[member], &round);
         if (spell_gaps(solver, &round))
             return true;
     }
@@ -142,8 +145,8 @@ static void refuse(struct routines *routines, struct routine *routine, struct ob
     const char *article = register_in(CALLEE_SAVED, obstacle.column) ? "" : "the ";
     if (obstacle.no_rule)
         routine_refuse(routines, routine, obstacle.address,
-                       "no rule that an unwinder can apply gives %s%s; write its CFI by hand", article,
-                       subject);
+                       "no rule that an unwinder can apply gives %s%s; write its CFI by hand",
+                       article, subject);
     else if (obstacle.no_gap)
         routine_refuse(routines, routine, obstacle.address,
                        "the rule for %s%s changes in the middle of this line; give each "
@@ -181,7 +184,8 @@ static bool join(const struct grouper *grouper, struct group *group, struct rout
     return true;
 }
 
-/* Halves a set until its parts agree among themselves, and adds each to a group that will have it. */
+/* Halves a set until its parts agree among themselves, and adds each to a group that will have it.
+ */
 static void place(const struct grouper *grouper, struct routine **set, size_t count)
 {
     struct groups *groups = grouper->groups;

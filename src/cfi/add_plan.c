@@ -27,7 +27,8 @@ static struct rule best_rule(const struct planner *planner, const struct step *s
 {
     const struct rule *rule = column_rule(step->row, planner->column);
     bool is_in_vector = rule->base >= BASE_XMM0 && rule->base != BASE_CFA;
-    return is_in_vector && !register_in(CALLEE_SAVED, planner->column) ? (struct rule){RULE_UNKNOWN} : *rule;
+    return is_in_vector && !register_in(CALLEE_SAVED, planner->column) ? (struct rule){RULE_UNKNOWN}
+                                                                       : *rule;
 }
 
 static bool holds(const struct planner *planner, const struct step *step, const struct rule *rule)
@@ -38,8 +39,8 @@ static bool holds(const struct planner *planner, const struct step *step, const 
                (best_rule(planner, step).kind == RULE_UNKNOWN ||
                 !register_in(planner->routine->inferred->preserved, column));
     const struct facts *facts = step->inferred->facts;
-    return (column == COLUMN_CFA ? facts_judge_cfa(facts, rule) : facts_judge(facts, column, rule)) ==
-           VERDICT_HOLDS;
+    return (column == COLUMN_CFA ? facts_judge_cfa(facts, rule)
+                                 : facts_judge(facts, column, rule)) == VERDICT_HOLDS;
 }
 
 /* The first step of the run for which the rule does not hold, or the run's end. */
@@ -92,7 +93,8 @@ static bool is_as_good(const struct planner *planner, const struct step *step,
     const struct rule *rule = &planner->rule;
     if (planner->column == COLUMN_CFA)
         return rank_cfa(planner, rule) <= rank_cfa(planner, preferred);
-    return rule->kind == RULE_UNKNOWN || (rule->kind == preferred->kind && !is_below_rsp(step, rule));
+    return rule->kind == RULE_UNKNOWN ||
+           (rule->kind == preferred->kind && !is_below_rsp(step, rule));
 }
 
 /* For a run within which the frame changes: the rule of a later step may be true from the start. */
@@ -160,7 +162,8 @@ static uint32_t choose_visit(const struct planner *planner, const struct step *s
     const struct trace *trace = planner->options->trace;
     bool is_first = step == planner->routine->steps.items;
     uint32_t chosen = NO_VISIT;
-    for (uint32_t i = is_first ? planner->routine->open : step->first_visit; i < step->end_visit; i++) {
+    for (uint32_t i = is_first ? planner->routine->open : step->first_visit; i < step->end_visit;
+         i++) {
         uint32_t gap = trace->visits.items[i].gap;
         if (register_in(map_get(&planner->options->frozen, gap).id, planner->column))
             continue;

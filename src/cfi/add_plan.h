@@ -20,15 +20,15 @@ typedef VECTOR(struct change) change_vector;
 
 struct plan_options {
     const struct trace *trace;
-    struct map frozen;  /* By gap, the columns that may not change there. */
-    bool prefers_rsp; /* To a frame pointer. */
+    struct map frozen; /* By gap, the columns that may not change there. */
+    bool prefers_rsp;  /* To a frame pointer. */
 };
 
 /* No one rule for `column` is true from the start of a run up to the instruction at `address`. */
 struct obstacle {
     link_addr address;
     enum reg column;
-    bool no_gap; /* Else there are gaps, but they are frozen. */
+    bool no_gap;  /* Else there are gaps, but they are frozen. */
     bool no_rule; /* Not even for that instruction alone can a rule be stated. */
 };
 

@@ -62,18 +62,14 @@ static bool runs_on_to(const struct finder *finder, link_addr from, link_addr to
 }
 
 /* A macro may as well emit data, so its bytes are taken for code only if they end as code does. */
-static bool holds_code(const struct finder *finder, struct span span)
+static bool holds_code(const struct finder *finder, struct span span, link_addr last)
 {
-    const struct trace *trace = finder->routines->trace;
-    address_vector code = addresses_within(&trace->code, span);
-    address_vector plain = addresses_within(&trace->plain_code, span);
+    address_vector plain = addresses_within(&finder->routines->trace->plain_code, span);
     vector_each (address, &plain)
         if (!decode_at(finder, *address).padding)
             return true;
-    if (!code.count)
-        return false;
-    enum flow last = decode_at(finder, *vector_last(&code)).flow;
-    return last == FLOW_RETURN || last == FLOW_JUMP;
+    enum flow flow = decode_at(finder, last).flow;
+    return flow == FLOW_RETURN || flow == FLOW_JUMP;
 }
 
 /* Where the code of a function starts, which may be after some data; 0 if it is all data. */
@@ -83,9 +79,10 @@ static link_addr find_entry(const struct finder *finder, const struct function *
     if ((symbol && symbol->kind == SYMBOL_FUNCTION) ||
         addresses_contain(&finder->called, function->entry))
         return function->entry;
-    if (!holds_code(finder, function->parts[0]))
+    address_vector code = addresses_within(&finder->routines->trace->code, function->parts[0]);
+    if (!code.items || !holds_code(finder, function->parts[0], *vector_last(&code)))
         return 0;
-    link_addr first = addresses_within(&finder->routines->trace->code, function->parts[0]).items[0];
+    link_addr first = code.items[0];
     return runs_on_to(finder, function->entry, first) ? function->entry : first;
 }
 
@@ -99,7 +96,8 @@ static const struct inferred_function *infer(struct finder *finder, const struct
             if (!decode_at(finder, *address).padding)
                 vector_push(&code, *address);
     }
-    struct function trimmed = {entry, &(struct span){entry, function->parts[0].end}, 1, FUNCTION_FLOW};
+    struct function trimmed = {entry, &(struct span){entry, function->parts[0].end}, 1,
+                               FUNCTION_FLOW};
     struct inferred_function *result =
         arena_array(&finder->routines->arena, struct inferred_function, 1);
     inference_run(finder->inference, entry == function->entry ? function : &trimmed, &code, result);

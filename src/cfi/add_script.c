@@ -7,9 +7,9 @@ enum { INDENTATION_REACH = 8 };
 
 struct reader {
     struct script *script;
-    bool preprocessed;
-    struct line line;     /* The one being read. */
-    const char *counted;  /* How far `number` has counted line endings. */
+    enum script_mode mode;
+    struct line line;    /* The one being read. */
+    const char *counted; /* How far `number` has counted line endings. */
     uint32_t number;
     int open_parentheses; /* The arguments of a preprocessor macro may span lines. */
 };
@@ -69,8 +69,11 @@ static void count_parentheses(struct reader *reader, struct excerpt text)
 
 static void start_line(struct reader *reader, const char *start)
 {
-    for (; reader->counted < start; reader->counted++)
-        reader->number += *reader->counted == '\n' || (*reader->counted == '\r' && reader->counted[1] != '\n');
+    struct physical_line line;
+    for (struct excerpt rest = excerpt_between(reader->counted, start);
+         physical_line_take(&rest, &line);)
+        reader->number += line.ending.length != 0;
+    reader->counted = start;
     reader->line.text.chars = start;
     reader->line.number = reader->number;
 }
@@ -90,7 +93,7 @@ static void read_statement(struct reader *reader, const struct statement *statem
     line->has_cfi |= excerpt_starts_with(statement->name, ".cfi_");
     if (statement_is(statement, ".intel_syntax .att_syntax "))
         line->intel = excerpt_is_among(statement->operands, "noprefix ");
-    if (reader->preprocessed && !is_preprocessor)
+    if (reader->mode != SCRIPT_PLAIN && !is_preprocessor)
         count_parentheses(reader, statement->text);
     follow_blocks(reader, statement);
 }
@@ -100,6 +103,60 @@ static void end_line(struct reader *reader, const char *gap)
     reader->line.gap = gap;
     vector_push(&reader->script->lines, reader->line);
     reader->line = (struct line){.block = reader->line.block, .intel = reader->line.intel};
+}
+
+/* To the tokens `#` starts a comment, but in a definition it is an operator. */
+static struct token take_defined_token(struct excerpt *rest)
+{
+    if (!rest->length || *rest->chars != '#')
+        return token_take(rest);
+    *rest = excerpt_between(rest->chars + 1, excerpt_end(*rest));
+    return (struct token){TOKEN_OTHER, {rest->chars - 1, 1}};
+}
+
+static void read_defined_line(struct reader *reader, struct excerpt text)
+{
+    struct line *line = &reader->line;
+    start_line(reader, text.chars);
+    line->text = text;
+    line->defines = true;
+    for (struct statement statement; statement_take(&text, &statement);) {
+        line->kind = kind_of(&statement) > line->kind ? kind_of(&statement) : line->kind;
+        line->has_label |= statement.kind == STATEMENT_LABEL;
+        line->has_cfi |= excerpt_starts_with(statement.name, ".cfi_");
+    }
+}
+
+/* Each line of the body stands for the continuation line that it ends with. */
+static void split_define(struct reader *reader, struct excerpt rest)
+{
+    struct excerpt solid = {0};
+    bool ends_statement = false;
+    for (struct token token; (token = take_defined_token(&rest)).kind;) {
+        if (token.kind != TOKEN_SPACE) {
+            solid = excerpt_between(solid.chars ?: token.text.chars, rest.chars);
+            count_parentheses(reader, token.text);
+            ends_statement = *token.text.chars == ';' || token_is(token, ':');
+        } else if (*token.text.chars == '\\') {
+            if (solid.chars && ends_statement && !reader->open_parentheses) {
+                read_defined_line(reader, solid);
+                end_line(reader, rest.chars);
+            }
+            solid = (struct excerpt){0};
+        }
+    }
+    if (solid.chars)
+        read_defined_line(reader, solid);
+    reader->open_parentheses = 0;
+}
+
+static void read_define(struct reader *reader, struct excerpt definition)
+{
+    open_block(reader, BLOCK_MACRO, definition);
+    vector_last(&reader->script->blocks)->definition = definition;
+    if (reader->mode == SCRIPT_PREPROCESSED && !reader->open_parentheses)
+        split_define(reader, definition);
+    close_block(reader);
 }
 
 /* Just after the first line ending in `text` that no comment or backslash hides, or NULL. */
@@ -118,11 +175,8 @@ static const char *statement_end(const struct statement *statement, const char *
     if (statement->kind != STATEMENT_PREPROCESSOR)
         return end;
     struct excerpt rest = excerpt_between(statement->operands.chars, limit);
-    while (rest.chars < end) {
-        if (*rest.chars == '#')
-            rest = excerpt_between(rest.chars + 1, limit);
-        token_take(&rest);
-    }
+    while (rest.chars < end)
+        take_defined_token(&rest);
     return rest.chars;
 }
 
@@ -142,15 +196,15 @@ static const char *first_gap(struct excerpt head)
     return gap;
 }
 
-void script_init(struct script *script, struct excerpt text, bool preprocessed)
+void script_init(struct script *script, struct excerpt text, enum script_mode mode)
 {
     *script = (struct script){.text = text};
     vector_push(&script->blocks, {BLOCK_FILE});
-    struct reader reader = {script, preprocessed, .counted = text.chars, .number = 1};
+    struct reader reader = {script, mode, .counted = text.chars, .number = 1};
     const char *done = text.chars, *end = excerpt_end(text);
     struct statement statement;
     for (struct excerpt rest = text; statement_take(&rest, &statement);) {
-        if (statement.kind == STATEMENT_PREPROCESSOR && !preprocessed)
+        if (statement.kind == STATEMENT_PREPROCESSOR && mode == SCRIPT_PLAIN)
             continue;
         struct excerpt between = excerpt_between(done, statement.text.chars);
         const char *gap = script->lines.count ? find_line_end(between) : first_gap(between);
@@ -158,6 +212,8 @@ void script_init(struct script *script, struct excerpt text, bool preprocessed)
             end_line(&reader, gap);
         read_statement(&reader, &statement);
         done = statement_end(&statement, end);
+        if (statement.kind == STATEMENT_PREPROCESSOR && excerpt_is_among(statement.name, "define "))
+            read_define(&reader, excerpt_between(statement.operands.chars, done));
         if (done > rest.chars)
             rest = excerpt_between(done, end);
     }
@@ -233,6 +289,7 @@ static void insert_lines(const struct script *script, const struct insertion *in
         text_add(out, ends_file_bare ? ending : "");
         text_add_bytes(out, indentation.chars, indentation.length);
         text_add_bytes(out, line, end - line);
+        text_add(out, script_is_in_define(script, insertion->gap) ? "; \\" : "");
         text_add(out, ends_file_bare ? "" : ending);
     }
 }

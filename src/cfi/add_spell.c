@@ -52,7 +52,7 @@ static struct excerpt find_operand(const struct line *line)
         return (struct excerpt){0};
     struct excerpt all = statement.operands, rest = all;
     if (excerpt_is_among(statement.name, "push pushq pop popq "))
-        return memchr(all.chars, '\\', all.length) ? all : (struct excerpt){0};
+        return memchr(all.chars, '\\', all.length) || line->defines ? all : (struct excerpt){0};
     if (!excerpt_is_among(statement.name, "sub subq add addq "))
         return (struct excerpt){0};
 
@@ -136,8 +136,8 @@ static bool add_if_common(const struct gap *gap, enum reg column, enum form form
 static bool add_column(const struct gap *gap, enum reg column, struct text *out)
 {
     bool is_shared = trace_is_shared(gap->speller->trace, gap->passages->gap);
-    bool prefers_difference = gap->passages->cause &&
-                              (column == COLUMN_CFA || is_shared || gap->passages->after_branch);
+    bool prefers_difference =
+        gap->passages->cause && (column == COLUMN_CFA || is_shared || gap->passages->after_branch);
     if (prefers_difference &&
         ((!gap->speller->prefers_numbers && add_if_common(gap, column, FORM_SYMBOLIC, out)) ||
          add_if_common(gap, column, FORM_RELATIVE, out)))
@@ -177,7 +177,8 @@ register_set spell_gap(const struct speller *speller, const struct passage *pass
 {
     const struct line *line = &speller->trace->script->lines.items[passages->gap];
     struct gap gap = {speller, line, passages, passages + count, find_operand(line)};
-    bool pushed = false, by_operand = operand_names_register(&gap, &pushed);
+    bool pushed = false,
+         by_operand = !speller->prefers_numbers && operand_names_register(&gap, &pushed);
     register_set changed = 0, failed = 0;
     for (const struct passage *passage = passages; passage < gap.end; passage++) {
         enum reg named = by_operand ? pushed_or_popped(&gap, passage, &pushed) : NO_REGISTER;

@@ -14,7 +14,7 @@ struct passage {
     uint32_t gap;
     const struct row *before, *after;
     const struct instruction *cause; /* That ends at the gap and runs on, or NULL. */
-    bool after_branch; /* Under other settings, the frame so far may be another. */
+    bool after_branch;               /* Under other settings, the frame so far may be another. */
 };
 
 struct speller {

@@ -11,11 +11,12 @@ void trace_mark(const struct script *script, struct text *out)
 {
     CLEANUP(arena_deinit) struct arena arena = {0};
     CLEANUP(vector_deinit) insertion_vector marks = {0};
+    /* A comma would split the argument of a preprocessor macro that the mark is passed in. */
     for (uint32_t gap = 0; gap < script->lines.count; gap++)
-        vector_push(&marks, {gap, arena_format(&arena,
-                                               MARK_LABEL ": .pushsection " TRACE_SECTION
-                                                          "%s; .quad " MARK_LABEL "b, %u; .popsection\n",
-                                               gap ? "" : ",\"a\"", gap)});
+        vector_push(
+            &marks,
+            {gap, arena_format(&arena, "%s: .pushsection %s%s; .quad %sb; .quad %u; .popsection\n",
+                               MARK_LABEL, TRACE_SECTION, gap ? "" : ",\"a\"", MARK_LABEL, gap)});
     script_insert(script, &marks, out);
 }
 
@@ -71,9 +72,10 @@ static void find_leading_visits(struct trace *trace)
         if (visit->address == next->address)
             visit->leads_on = next->leads_on;
         else
-            visit->leads_on = addresses_below(&addresses, visit->address) + 1 ==
-                                  addresses_below(&addresses, next->address) &&
-                              image_code_at(trace->image, visit->address).size >= next->address - visit->address;
+            visit->leads_on =
+                addresses_below(&addresses, visit->address) + 1 ==
+                    addresses_below(&addresses, next->address) &&
+                image_code_at(trace->image, visit->address).size >= next->address - visit->address;
     }
 }
 
@@ -101,11 +103,12 @@ static void decode_span(const struct image *image, struct span span, address_vec
 /* `.byte 0x67` on one line and `mov` on the next are one instruction, which starts at the first. */
 static bool is_prefix(const struct image *image, struct span span)
 {
-    static const char prefixes[] = "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3";
+    static const uint8_t prefixes[] = {0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65,
+                                       0x66, 0x67, 0xf0, 0xf2, 0xf3};
     enum { REX = 0x40, REX_MASK = 0xf0 };
     struct bytes bytes = bytes_slice(image_code_at(image, span.start), 0, span.end - span.start);
     for (size_t i = 0; i < bytes.size; i++)
-        if ((bytes.data[i] & REX_MASK) != REX && !memchr(prefixes, bytes.data[i], strlen(prefixes)))
+        if ((bytes.data[i] & REX_MASK) != REX && !memchr(prefixes, bytes.data[i], sizeof prefixes))
             return false;
     return bytes.size && bytes.size < X86_MAX_LENGTH;
 }
@@ -120,7 +123,8 @@ static void find_code(struct trace *trace)
         struct span span = {visit->address, visit[1].address};
         if (span.start == span.end)
             continue;
-        if (is_prefix(image, span) && trace->script->lines.items[visit->next_line].kind == EMITS_DATA) {
+        if (is_prefix(image, span) &&
+            trace->script->lines.items[visit->next_line].kind == EMITS_DATA) {
             prefix = prefix ?: span.start;
             continue;
         }
@@ -166,7 +170,8 @@ const struct line *trace_line_of(const struct trace *trace, link_addr address)
 {
     size_t after = trace_first_from(trace, address + 1);
     uint32_t line = 0;
-    if (after && trace->visits.items[after - 1].address >= object_section_start(trace->image, address))
+    if (after &&
+        trace->visits.items[after - 1].address >= object_section_start(trace->image, address))
         line = trace->visits.items[after - 1].next_line;
     else if (after < trace->visits.count) /* The line itself started the section. */
         line = trace->visits.items[after].gap;

@@ -2,8 +2,8 @@
  * The trace: where in the object the assembler stood each time that it passed a gap of the source.
  *
  * Nothing here interprets macros or conditions. A copy of the source has a mark in every gap, and
- * the assembler itself logs the marks that it passes, in a section of their own. A gap in a macro is
- * visited once for each expansion, and one in a branch that is not taken never.
+ * the assembler itself logs the marks that it passes, in a section of their own. A gap in a macro
+ * is visited once for each expansion, and one in a branch that is not taken never.
  */
 #pragma once
 

@@ -18,22 +18,22 @@ struct weaver {
     const struct trace *trace;
     struct arena *arena;
     const char *symbol;
-    VECTOR(group_set) passers; /* By gap. */
-    struct map guarded;    /* The gaps with directives under a condition. */
+    group_set *passers; /* By gap. */
+    struct map guarded; /* The gaps with directives under a condition. */
     VECTOR(struct piece) pieces;
 };
 
 static void find_passers(struct weaver *weaver)
 {
     const struct trace *trace = weaver->trace;
-    CLEANUP(vector_deinit) id_vector visit_groups = {0};
-    vector_fill(&visit_groups, trace->visits.count);
+    CLEANUP(freep)
+    uint32_t *visit_groups = memory_zeroed(trace->visits.count, sizeof *visit_groups);
     vector_each (routine, &weaver->routines->all)
         for (size_t i = routine->open; routine_is_wanted(routine) && i < routine->close; i++)
-            visit_groups.items[i] = routine->group;
-    vector_fill(&weaver->passers, trace->script->lines.count);
+            visit_groups[i] = routine->group;
+    weaver->passers = arena_array(weaver->arena, group_set, trace->script->lines.count);
     for (size_t i = 0; i < trace->visits.count; i++)
-        weaver->passers.items[trace->visits.items[i].gap] |= 1u << visit_groups.items[i];
+        weaver->passers[trace->visits.items[i].gap] |= 1u << visit_groups[i];
 }
 
 /* Assemblers differ on whether case matters in the name of a macro. */
@@ -45,11 +45,10 @@ static uint64_t hash_name(struct excerpt name)
     return hash;
 }
 
-/* Notes that `groups` would pass the macros that a line names. Returns whether that is news. */
-static bool note_uses(struct map *uses, const struct line *line, group_set groups)
+/* Notes that `groups` would pass the macros that a text names. Returns whether that is news. */
+static bool note_uses(struct map *uses, struct excerpt rest, group_set groups)
 {
     bool is_news = false;
-    struct excerpt rest = line->text;
     for (struct token token; (token = token_take_solid(&rest)).kind;) {
         if (token.kind != TOKEN_WORD)
             continue;
@@ -68,10 +67,11 @@ static void find_skipped_uses(const struct weaver *weaver, struct map *uses)
     group_set groups = 0;
     for (uint32_t gap = 0; gap < script->lines.count; gap++) {
         const struct block *macro = &script->blocks.items[script_block_at(script, gap)->macro];
-        if (counts[gap])
-            groups = weaver->passers.items[gap];
-        else if (counts[macro->first] && script->lines.items[gap].kind == EMITS_CODE)
-            note_uses(uses, &script->lines.items[gap], groups);
+        const struct line *line = &script->lines.items[gap];
+        if (counts[gap] && !script_is_in_define(script, gap))
+            groups = weaver->passers[gap];
+        else if (!counts[gap] && counts[macro->first] && line->kind == EMITS_CODE && !line->defines)
+            note_uses(uses, line->text, groups);
     }
 }
 
@@ -94,14 +94,16 @@ static void add_skipped_uses(struct weaver *weaver)
     for (bool is_news = uses.count; is_news;) {
         is_news = false;
         vector_each (block, &script->blocks) {
-            group_set groups = block->kind == BLOCK_MACRO ? map_get(&uses, hash_name(block->name)).id : 0;
+            group_set groups =
+                block->kind == BLOCK_MACRO ? map_get(&uses, hash_name(block->name)).id : 0;
             if (!groups || opens_fde(weaver, block))
                 continue;
             for (uint32_t gap = block->first; gap < block->end; gap++) {
                 const struct line *line = &script->lines.items[gap];
-                weaver->passers.items[gap] |= groups;
-                is_news |= line->kind == EMITS_CODE && note_uses(&uses, line, groups);
+                weaver->passers[gap] |= groups;
+                is_news |= line->kind == EMITS_CODE && note_uses(&uses, line->text, groups);
             }
+            is_news |= note_uses(&uses, block->definition, groups);
         }
     }
 }
@@ -120,7 +122,8 @@ static group_set find_agreeing(const struct groups *groups, const struct inserti
 {
     group_set agreeing = 0;
     for (size_t i = 0; i < groups->all.count; i++) {
-        const struct insertion *own = vector_search(&groups->all.items[i].insertions, gap, wanted->gap);
+        const struct insertion *own =
+            vector_search(&groups->all.items[i].insertions, gap, wanted->gap);
         if (own && string_equals(own->lines, wanted->lines))
             agreeing |= 1u << (i + 1);
     }
@@ -131,7 +134,7 @@ static void add_rules(struct weaver *weaver, const struct groups *groups, uint32
 {
     vector_each (insertion, &groups->all.items[number - 1].insertions) {
         struct piece piece = {insertion->gap, PART_RULES, insertion->lines};
-        if (weaver->passers.items[piece.gap] != find_agreeing(groups, insertion)) {
+        if (weaver->passers[piece.gap] != find_agreeing(groups, insertion)) {
             map_slot(&weaver->guarded, piece.gap)->id = true;
             piece.part += number;
             piece.lines = arena_format(weaver->arena, ".if %s == %u\n%s.endif\n", weaver->symbol,
@@ -196,7 +199,6 @@ bool weave(const struct routines *routines, const struct groups *groups, struct 
                                   weaver.symbol)});
 
     bool agreed = list_insertions(&weaver, barred, insertions);
-    vector_deinit(&weaver.passers);
     map_deinit(&weaver.guarded);
     vector_deinit(&weaver.pieces);
     return agreed;

@@ -1,7 +1,7 @@
+#include "view/cfi_add.h"
 #include "base/replacement.h"
 #include "cfi/add.h"
 #include "cli/commands.h"
-#include "view/cfi_add.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -32,8 +32,10 @@ static struct error *run(struct invocation *call)
     if (json && !to_file)
         return command_misused(call->command, "--json needs -o FILE to take the source");
     if (assembler.definitions->count && !assembler_preprocesses(&assembler))
-        warnings_add(&call->warnings, "%s is no .S file, so -D has no effect; for a symbol, use "
-                     "--cc 'cc -Wa,--defsym,NAME=1'", assembler.path);
+        warnings_add(&call->warnings,
+                     "%s is no .S file, so -D has no effect; for a symbol, use "
+                     "--cc 'cc -Wa,--defsym,NAME=1'",
+                     assembler.path);
 
     CLEANUP(addition_deinit) struct addition addition = {0};
     struct error *error = addition_make(&assembler, &addition);
@@ -72,10 +74,11 @@ const struct command cfi_add_command = {
     .examples = EXAMPLES({"asmscope cfi add sha1.S | diff sha1.S -", "See what would be added"},
                          {"asmscope cfi add -I include -D HAVE_AVX2 sha1.S -o sha1.S",
                           "Add it in place, with the settings of the build"}),
-    .options = OPTIONS({"output", 'o', "FILE", "Write there instead of to standard output; it may be SOURCE"},
-                       {"include", 'I', "DIR", "Look for included files there too"},
-                       {"define", 'D', "NAME[=VALUE]", "Define a macro of the preprocessor"},
-                       {"cc", 0, "COMMAND", "Assemble with this compiler and its flags, not $CC or cc"}),
+    .options = OPTIONS(
+        {"output", 'o', "FILE", "Write there instead of to standard output; it may be SOURCE"},
+        {"include", 'I', "DIR", "Look for included files there too"},
+        {"define", 'D', "NAME[=VALUE]", "Define a macro of the preprocessor"},
+        {"cc", 0, "COMMAND", "Assemble with this compiler and its flags, not $CC or cc"}),
     .shared = SHARED_JSON,
     .min_operands = 1,
     .max_operands = 1,

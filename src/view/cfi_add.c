@@ -24,14 +24,16 @@ static void write_skipped(struct terminal *terminal, const id_vector *lines, con
 {
     for (size_t i = 0; i < lines->count && i < BRANCHES_SHOWN; i++) {
         terminal_print(terminal, STYLE_LOCATION, "%s:%u: ", path, lines->items[i]);
-        terminal_print(terminal, STYLE_WARNING, "this branch was not assembled, so it got no CFI\n");
+        terminal_print(terminal, STYLE_WARNING,
+                       "this branch was not assembled, so it got no CFI\n");
     }
     if (lines->count > BRANCHES_SHOWN)
         terminal_print(terminal, STYLE_WARNING, "%s: and %zu more; --json lists all\n", path,
                        lines->count - BRANCHES_SHOWN);
 }
 
-void addition_view_text(struct terminal *terminal, const struct addition *addition, const char *path)
+void addition_view_text(struct terminal *terminal, const struct addition *addition,
+                        const char *path)
 {
     size_t counts[ADDITION_REFUSED + 1] = {0};
     vector_each (function, &addition->functions) {
@@ -65,7 +67,8 @@ void addition_view_json(struct terminal *terminal, const struct addition *additi
         [ADDITION_REFUSED] = "refused",
     };
     struct json_stream stream = json_stream_begin(terminal);
-    json_stream_member(&stream, "inserted_lines", json_integer((json_int_t)addition->inserted_lines));
+    json_stream_member(&stream, "inserted_lines",
+                       json_integer((json_int_t)addition->inserted_lines));
     json_stream_array(&stream, "functions");
     vector_each (function, &addition->functions)
         json_stream_element(&stream, json_pack("{sosssIso}", "name", json_text(function->name),
@@ -80,7 +83,8 @@ void addition_view_json(struct terminal *terminal, const struct addition *additi
 
 void addition_view_messages(struct terminal *terminal, const struct addition *addition)
 {
-    struct excerpt rest = {addition->assembler_messages.chars ?: "", addition->assembler_messages.length};
+    struct excerpt rest = {addition->assembler_messages.chars ?: "",
+                           addition->assembler_messages.length};
     for (struct physical_line line; physical_line_take(&rest, &line);) {
         terminal_write_source(terminal, STYLE_PLAIN, line.indentation.chars,
                               line.indentation.length + line.content.length);

@@ -5,7 +5,8 @@
 #include "view/terminal.h"
 
 /* A line for each function that needs attention, in the form that editors follow, and a summary. */
-void addition_view_text(struct terminal *terminal, const struct addition *addition, const char *path);
+void addition_view_text(struct terminal *terminal, const struct addition *addition,
+                        const char *path);
 void addition_view_json(struct terminal *terminal, const struct addition *addition);
 
 /* What the assembler said of a text that it rejected. */

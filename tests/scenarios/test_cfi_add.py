@@ -1,5 +1,6 @@
 """cfi add, judged by the unwinders that users have: libgcc's, gdb's and perf's."""
 import os
+import random
 import re
 import stat
 from pathlib import Path
@@ -129,6 +130,53 @@ def test_second_run_changes_nothing(source):
     assert "added nothing" in again.stderr and "had CFI already" in again.stderr
 
 
+def random_body(dice, spoilable, macros, depth=0):
+    """Lines that leave the stack as they found it, and overwrite only `spoilable` registers."""
+    lines = []
+    for _ in range(dice.randint(1, 3)):
+        register = dice.choice(["%rbx", "%r12", "%r15", "%rcx"])
+        size = 8 * dice.randint(1, 40)
+        before, after, saved = dice.choice([
+            ([f"push {register}"], [f"pop {register}"], [register]),
+            ([f"PUSH_IT {register}"], [f"POP_IT {register}"], [register]),
+            ([f"KEEP({register}, {size})", "nop"], [f"FETCH({register}, {size})"], [register]),
+            ([f"sub ${size},%rsp"], [f"add ${size},%rsp"], []),
+            (["cmp $2,%rdi", f"je {depth + 1}f"], [f"{depth + 1}:"], []),
+            ([".if 1"], [".else", "ud2", ".endif"], []),
+        ])
+        inner = (random_body(dice, spoilable + saved, macros, depth + 1)
+                 if depth % 10 < 2 and dice.random() < 0.6 else [dice.choice(macros)])
+        lines += [*before, f"not {dice.choice(spoilable + saved)}", *inner, *after]
+    return lines
+
+
+def random_source(dice):
+    lines = ["#define KEEP(r, n) \\", "sub $n,%rsp; \\", "mov r,(%rsp);",
+             "#define FETCH(r, n) \\", "mov (%rsp),r; \\", "add $n,%rsp",
+             ".macro PUSH_IT r", "push \\r", ".endm", ".macro POP_IT r", "pop \\r", ".endm"]
+    macros = ["nop"]
+    for number in (1, 2):
+        body = random_body(dice, ["%rax"], macros, 10 * number + 1)
+        lines += [f".macro M{number}", *body, ".endm"]
+        macros.append(f"M{number}")
+    for number in range(6):
+        body = random_body(dice, ["%rax"], macros)
+        if number % 3:
+            realign = ["and $-32,%rsp"] if number % 3 == 2 else []
+            body = ["push %rbp", "mov %rsp,%rbp", *realign, *body, "leave"]
+        lines += [f".globl f{number}", f"f{number}:", *body, "ret"]
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_random_macros_are_right_or_refused(seed):
+    source = write("random.S", random_source(random.Random(seed)))
+    added, said = add(source, status=None)
+    refused = set(re.findall(r"no CFI for (\w+): .* every expansion", said))
+    assert set(badly_unwound(added)) == refused
+    assert asmscope("cfi", "add", added, status=None).stdout == added.read_text()
+
+
 def test_escape_is_explained():
     added, _ = add(PROGRAMS / "idioms.s")
     escapes = [line for line in added.read_text().splitlines() if ".cfi_escape" in line]
@@ -220,6 +268,12 @@ def test_cold_part_amid_its_function(away, back):
     assert badly_unwound(add(source)[0]) == []
     _, said = add(source, "--cc", need("clang"), status=1)
     assert re.search(r"cold.s:7: .* amid another function", said)
+
+
+def test_slot_that_fell_out_of_the_red_zone_is_not_trusted():
+    source = write("stale.s", ".globl f\nf:\n sub $256,%rsp\n mov %rbx,(%rsp)\n add $256,%rsp\n"
+                   " sub $512,%rsp\n nop\n add $512,%rsp\n ret\n")
+    assert badly_unwound(add(source)[0]) == []
 
 
 def test_program_entry_has_no_caller():

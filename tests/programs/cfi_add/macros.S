@@ -10,6 +10,22 @@
 #define LOCALS 40 /* A comment that
 		     runs on. */
 
+#define SAVE_TWO(first, second, size) \
+	push	first; /* One. */ \
+	push	%second; \
+	sub	$size,%rsp
+#define RESTORE_TWO(first, second, size) \
+	add	$size,%rsp; \
+	pop	%second; \
+	pop	first;
+#define PASTED(name, number) \
+	ENTRY(name##number) \
+	SAVE_TWO(%rbx, r##number, 8*number); \
+	SPIN	%r##number; \
+	RESTORE_TWO(%rbx, r##number, 8*number); \
+	ret; \
+	END(name##number)
+
 .macro SAVE_ALL
 	.irp reg,rbx,rbp,r12
 	push	%\reg
@@ -110,6 +126,16 @@ END(borrows)
 	pop	%r12; pop %rbx
 	pop	%rbp
 	ret
+
+ENTRY(defined_frame)
+	SAVE_TWO(%rbp, r14, 24)
+	SPIN	%rbp
+	RESTORE_TWO(%rbp, r14, 24)
+	ret
+END(defined_frame)
+
+PASTED(pasted, 12)
+PASTED(pasted, 13)
 
 ENTRY(repeats)
 	.rept 3
