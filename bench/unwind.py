@@ -14,7 +14,7 @@ from bench.record import PERF_RECORD, RECORD
 
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 
-# OPENSSL_ia32cap masks CPUID bits: of leaf 1 before the colon, of leaf 7 after it.
+# OPENSSL_ia32cap gives the bits of CPUID: of leaf 1 before the colon, of leaf 7 after it.
 AVX, AVX2, BMI2, ADX, SHA_NI, AVX512 = 1 << 60, 1 << 5, 1 << 8, 1 << 19, 1 << 29, 1 << 16 | 1 << 21
 INTEL = 1 << 30  # OpenSSL's own flag, without which SHA-1 and SHA-256 shun their AVX paths.
 
@@ -70,17 +70,20 @@ def cjpeg() -> Workload:
 
 
 def openssl(text: str) -> Iterator[Workload]:
-    flags = Path("/proc/cpuinfo").read_text().split()
-    if "avx2" not in flags:
+    settings = re.findall(r"0x\w+", output("openssl info -cpusettings"))
+    leaf_1, leaf_7 = (int(word, 16) for word in settings[:2])
+    if not leaf_7 & AVX2:
         raise Failure("this processor has no AVX2, so OpenSSL's paths cannot be chosen")
-    older = SHA_NI | AVX512 | AVX2 | BMI2 | ADX
-    leaf_1 = int(re.findall(r"OPENSSL_ia32cap=(0x\w+)", output("openssl info -cpusettings"))[0], 16)
-    paths = {"default": "",
-             "AVX2": f"OPENSSL_ia32cap={leaf_1:#x}:~{SHA_NI | AVX512:#x}",
-             "AVX": f"OPENSSL_ia32cap={leaf_1 | INTEL:#x}:~{older:#x}",
-             "SSSE3": f"OPENSSL_ia32cap={leaf_1 & ~AVX:#x}:~{older:#x}"}
+
+    def capabilities(first: int, without: int) -> str:
+        return f"OPENSSL_ia32cap={first:#x}:{leaf_7 & ~without:#x}"
+
+    newer = SHA_NI | AVX512 | AVX2 | BMI2 | ADX
+    paths = {"default": "", "AVX2": capabilities(leaf_1, SHA_NI | AVX512),
+             "AVX": capabilities(leaf_1 | INTEL, newer),
+             "SSSE3": capabilities(leaf_1 & ~AVX, newer)}
     # RSA takes its AVX2 path only where ADX is absent.
-    rsa_paths = {**paths, "AVX2": f"OPENSSL_ia32cap={leaf_1:#x}:~{AVX512 | ADX:#x}"}
+    rsa_paths = {**paths, "AVX2": capabilities(leaf_1, AVX512 | ADX)}
     for path in paths:
         for digest in ("sha1", "sha256"):
             yield Workload(f"OpenSSL's {digest}, {path} path", "libcrypto*",
@@ -168,4 +171,4 @@ def bench_check() -> Iterator[Figure]:
     library = LIBRARIES / "libcrypto.so.3"
     pairs = alternate(lambda: seconds(f"{ASMSCOPE} cfi check {library}", status=(0, 1)),
                       lambda: seconds(f"objdump -d {library}"), count=7)
-    yield ratio("time of cfi check on libcrypto over that of objdump -d", pairs, ("at most", 1), "s")
+    yield ratio("time of cfi check on libcrypto over objdump -d's", pairs, ("at most", 1), "s")

@@ -74,7 +74,8 @@ def test_a_jump_into_a_frame_is_not_taken_for_a_call():
 def test_inferred_rows_hold(flags):
     names = ["pushes", "spilled_rsp", "dispatch", "pop_rsp", "rcx_across_call", "variable_frame",
              "computed_jump", "two_exits", "unsized"]
-    result = verify("--inferred", "--module", "lib.so", *calling("idioms.s", 3, *names, flags=flags))
+    command = calling("idioms.s", 3, *names, flags=flags)
+    result = verify("--inferred", "--module", "lib.so", *command)
     assert set(names) < set(result["functions"])
     assert result["summary"]["steps"]["right"] > 150
     assert result["summary"]["steps"]["wrong"] == result["exit_status"] == 0
