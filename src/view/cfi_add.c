@@ -50,7 +50,7 @@ void addition_view_text(struct terminal *terminal, const struct addition *additi
                        addition->inserted_lines, added, plural(added));
     else
         terminal_write(terminal, STYLE_PLAIN,
-                       addition->functions.count ? "added nothing" : "no code was assembled");
+                       addition->functions.count ? "added nothing" : "no function was assembled");
     if (counts[ADDITION_PRESENT])
         terminal_print(terminal, STYLE_PLAIN, "; %zu had CFI already", counts[ADDITION_PRESENT]);
     if (counts[ADDITION_REFUSED])
