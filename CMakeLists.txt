@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(asmscope VERSION 0.1.0 LANGUAGES C)
+project(asmscope VERSION 0.1.0 LANGUAGES C ASM)
 
 option(ASMSCOPE_TESTS "Build the unit tests" OFF)
 option(ASMSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
@@ -38,7 +38,7 @@ add_custom_command(
   DEPENDS src/formats/profile.proto)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|runtime)/")
 add_library(core STATIC ${core_sources} ${generated}/formats/profile.pb-c.c)
 target_include_directories(core SYSTEM PUBLIC ${generated})
 target_include_directories(core PUBLIC src)
@@ -55,6 +55,8 @@ target_link_options(asmscope PRIVATE LINKER:--as-needed) # Each library loaded d
 
 add_executable(agreement EXCLUDE_FROM_ALL bench/agreement.c) # For bench/unwind.py.
 target_link_libraries(agreement PRIVATE core)
+
+include(cmake/Runtime.cmake)
 
 if(ASMSCOPE_TESTS)
   enable_testing()

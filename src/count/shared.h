@@ -1,0 +1,150 @@
+/*
+ * The memory that `count` shares with the runtime inside each measured process. It is one sparse
+ * memory file, so what has been counted survives any death of the program.
+ *
+ * The file starts with a header. Each process takes a journal from the rest, and each thread an
+ * array of 64-bit counters. A journal says what the counters mean; it only grows. A fork or an exec
+ * starts a new journal.
+ *
+ * The runtime is started with an empty environment, so that its own loader ignores the program's,
+ * and with these arguments:
+ *
+ *     NAME  SHARED-DESCRIPTOR  REPLACED-JOURNAL  PATH  ARGUMENT-COUNT  ARGUMENT...  VARIABLE...
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define SHARED_FILE_SIZE (UINT64_C(1) << 60)
+
+enum {
+    JOURNAL_LIMIT = 1 << 22, /* Forks and execs in one run. */
+    JOURNAL_SIZE = 1 << 30,
+    COUNTER_LIMIT = 1 << 24, /* In one process. */
+    COUNTERS_SIZE = COUNTER_LIMIT * sizeof(uint64_t),
+    NO_JOURNAL = -1,
+    BLOCK_SPAN_LIMIT = 4,
+    TASK_NAME_SIZE = 16,
+};
+
+enum runtime_argument {
+    ARGUMENT_DESCRIPTOR = 1,
+    ARGUMENT_REPLACED,
+    ARGUMENT_PATH,
+    ARGUMENT_COUNT,
+    ARGUMENT_FIRST,
+};
+
+struct shared_journal {
+    uint64_t offset;       /* In the file. Valid once `size` is not 0. */
+    _Atomic uint64_t size; /* Of its whole records. */
+};
+
+struct shared_header {
+    /* Set before the first process starts. */
+    uint64_t cache_size;          /* Of each process's translated code. */
+    _Atomic uint64_t free_offset; /* A multiple of the page size, past this header. */
+
+    _Atomic uint32_t journal_count;
+    struct shared_journal journals[JOURNAL_LIMIT];
+};
+
+enum record_kind {
+    RECORD_PROCESS,
+    RECORD_THREAD,
+    RECORD_THREAD_NAME,
+    RECORD_THREAD_END,
+    RECORD_REGION,
+    /* Each of the next three takes the next counter of every thread. */
+    RECORD_BLOCK,
+    RECORD_REPEAT,
+    RECORD_CUT,
+    RECORD_WARNING,
+    RECORD_FAILURE,
+};
+
+/* How every record starts. */
+struct record {
+    uint32_t kind;
+    uint32_t size; /* With this header; a multiple of 8. */
+};
+
+/* A journal's first record. */
+struct record_process {
+    struct record header;
+    int32_t process_id;
+    /* After a fork: the journal whose first regions and counters keep their numbers here. */
+    int32_t forked_from;
+    uint32_t inherited_regions, inherited_counters;
+    /* After an exec: the journal in which all threads with this process id have now ended. */
+    int32_t replaces;
+    uint32_t unused;
+};
+
+/*
+ * Threads are numbered from 0 in each journal. The child of a vfork is a thread with a process id
+ * of its own, until it execs or ends.
+ */
+struct record_thread {
+    struct record header;
+    int32_t process_id, thread_id;
+    uint64_t counters_offset; /* In the file. */
+    char name[TASK_NAME_SIZE];
+};
+
+/* Also RECORD_THREAD_END, after which the thread's counters do not change. A kill leaves none. */
+struct record_thread_name {
+    struct record header;
+    uint64_t thread;
+    char name[TASK_NAME_SIZE]; /* Empty if it has not changed. */
+};
+
+/* Executable memory, as /proc/PID/maps has it. Regions are numbered from 0. */
+struct record_region {
+    struct record header;
+    uint64_t start, end, offset, inode;
+    char path[]; /* Such as "/usr/bin/cat" or "[vdso]"; empty for anonymous memory. */
+};
+
+/*
+ * Instructions that run one after another, in one region: its counter says how often. They are one
+ * span, and one more for each direct jump or call that was followed. Blocks may overlap.
+ */
+struct record_block {
+    struct record header;
+    uint32_t region;
+    /*
+     * If not 0, this block is entered only by not taking the conditional branch of this length that
+     * ends where the block starts. So a branch was taken as often as it ran, less these counts.
+     */
+    uint32_t fallen_length;
+    uint64_t starts[BLOCK_SPAN_LIMIT];
+    uint16_t sizes[BLOCK_SPAN_LIMIT]; /* 0 for those that are not used. */
+    uint8_t code[];                   /* The bytes of the spans, one after another. */
+};
+
+/* The counter has the iterations of the `rep` string instruction that ends a block. */
+struct record_repeat {
+    struct record header;
+    uint64_t block; /* By its counter. */
+};
+
+/*
+ * The counter says how often a signal left a block when just `executed` of its instructions had
+ * run. If `was_counted`, the block's counter includes those times, and the other instructions must
+ * be taken off. If not, the executed ones must be added, and so must the branch that was not taken.
+ */
+struct record_cut {
+    struct record header;
+    uint32_t block; /* By its counter. */
+    uint16_t executed, was_counted;
+};
+
+/* RECORD_WARNING, or RECORD_FAILURE, after which the process ends with status 125. */
+struct record_message {
+    struct record header;
+    uint64_t address; /* Of the instruction that it is about, or 0. */
+    uint32_t region;  /* Which holds that. */
+    char text[];      /* The cause, and what to do. */
+};

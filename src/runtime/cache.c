@@ -1,0 +1,302 @@
+#include "runtime/cache.h"
+
+#include "base/map.h"
+#include "base/vector.h"
+#include "runtime/journal.h"
+#include "runtime/kernel.h"
+#include "runtime/regions.h"
+#include "runtime/thread.h"
+
+#include <sys/mman.h>
+
+enum {
+    TABLE_COUNT = 1 << 16,
+    /* Within reach of a 32-bit address, and as far as can be from a program that is linked there.
+     */
+    TABLE_ADDRESS = 0x7fe00000,
+    HUGE_PAGE_BYTES = 2 << 20,
+    BYTES_PER_BLOCK = 32, /* At the least, over a whole cache. */
+};
+
+static struct {
+    uint8_t *start, *cold_start, *end;
+    struct emitter hot, cold;
+    const uint8_t *miss; /* The end of every chain. */
+    const uint8_t **table;
+    struct block **chains; /* As `table`. */
+
+    struct block *blocks; /* By host address. */
+    _Atomic size_t block_count;
+    size_t block_limit;
+    struct step *steps;
+    size_t step_count, step_limit;
+    struct map by_key;
+    uint64_t generation;
+    bool is_shared;
+} cache;
+
+static void *reserve(uint64_t address, uint64_t size, int protection)
+{
+    void *memory = kernel_reserve(address, size, PROT_READ | PROT_WRITE | protection);
+    if (!memory)
+        journal_fail(0, 0, "cannot map memory for translated code; raise ulimit -v");
+    return memory;
+}
+
+static const uint8_t *emit_entry_to_runtime(uint32_t exit)
+{
+    const uint8_t *start = cache.cold.at;
+    emit_store_number(&cache.cold, THREAD_EXIT, exit);
+    emit_jump_through(&cache.cold, THREAD_ENTER);
+    return start;
+}
+
+static void empty_table(void)
+{
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        *(const uint8_t *volatile *)&cache.table[i] = cache.miss;
+}
+
+static void start_afresh(void)
+{
+    cache.hot.at = cache.start;
+    cache.cold.at = cache.cold_start;
+    cache.miss = emit_entry_to_runtime(EXIT_INDIRECT);
+    cache.block_count = cache.step_count = 0;
+    cache.generation++;
+}
+
+void cache_init(uint64_t size)
+{
+
+    cache.block_limit = size / BYTES_PER_BLOCK;
+    cache.step_limit = size / sizeof *cache.steps;
+    cache.blocks = reserve(0, cache.block_limit * sizeof *cache.blocks, 0);
+    cache.steps = reserve(0, cache.step_limit * sizeof *cache.steps, 0);
+    cache.chains = reserve(0, TABLE_COUNT * sizeof(struct block *), 0);
+    /* Last, so that the program and its libraries are mapped within reach of a relative operand. */
+    cache.start = reserve(0, size, PROT_EXEC);
+    cache.cold_start = cache.start + size / 4 * 3;
+    cache.end = cache.start + size;
+    cache.table = reserve(TABLE_ADDRESS, TABLE_COUNT * sizeof *cache.table, 0);
+    if ((uintptr_t)cache.table != TABLE_ADDRESS)
+        journal_fail(0, 0, "the program is linked at 0x%x, which the translator needs",
+                     TABLE_ADDRESS);
+    /* Small programs are spared the clearing of a huge page. */
+    if (size > 2 * HUGE_PAGE_BYTES)
+        KERNEL(madvise, cache.start + HUGE_PAGE_BYTES / 2,
+               cache.cold_start - cache.start - HUGE_PAGE_BYTES / 2, MADV_HUGEPAGE);
+    KERNEL(madvise, cache.table, TABLE_COUNT * sizeof *cache.table, MADV_POPULATE_WRITE);
+    start_afresh();
+    empty_table();
+}
+
+void cache_share(bool is_shared)
+{
+    cache.is_shared = is_shared;
+}
+
+/* No address of a program has its top byte set. */
+static uint64_t key_of(uint64_t address, uint8_t fallen_length)
+{
+    return address ^ (uint64_t)fallen_length << 56;
+}
+
+struct block *cache_find(uint64_t address, uint8_t fallen_length)
+{
+    struct block *block = map_get(&cache.by_key, key_of(address, fallen_length)).pointer;
+    return block && block->address == address ? block : NULL;
+}
+
+struct cache_exit cache_exit_of(uint32_t number)
+{
+    if (number < EXITS_PER_BLOCK)
+        return (struct cache_exit){0};
+    return (struct cache_exit){&cache.blocks[number / EXITS_PER_BLOCK - 1],
+                               number % EXITS_PER_BLOCK, cache.generation};
+}
+
+const uint8_t *cache_emit_stub(const struct block *block, unsigned which)
+{
+    return emit_entry_to_runtime((block - cache.blocks + 1) * EXITS_PER_BLOCK + which);
+}
+
+static void aim_exit(struct exit *exit, struct block *to)
+{
+    exit->linked = to;
+    if (exit->distance)
+        aim(exit->distance, to ? to->host : exit->stub);
+}
+
+/* With every link undone, each thread soon comes to the runtime, and waits there for the lock. */
+static void flush(void)
+{
+    for (size_t i = 0; i < cache.block_count; i++) {
+        array_each (exit, cache.blocks[i].exits)
+            aim_exit(exit, NULL);
+        cache.chains[cache.blocks[i].address % TABLE_COUNT] = NULL;
+    }
+    empty_table();
+    for (struct thread *thread = threads(); thread; thread = thread->next)
+        while (thread->is_in_cache && !thread->is_free)
+            KERNEL(sched_yield);
+    regions_drop_blocks();
+    map_deinit(&cache.by_key);
+    start_afresh();
+}
+
+static void make_room(void)
+{
+    if (cache.cold_start - cache.hot.at < BLOCK_CODE_LIMIT ||
+        cache.end - cache.cold.at < BLOCK_CODE_LIMIT || cache.block_count == cache.block_limit ||
+        cache.step_limit - cache.step_count <= BLOCK_STEP_LIMIT)
+        flush();
+}
+
+static struct exit *live_exit(struct cache_exit from)
+{
+    if (!from.block || from.generation != cache.generation || from.which > EXIT_SECOND ||
+        from.block->is_discarded || from.block->exits[from.which].is_system_call)
+        return NULL;
+    return &from.block->exits[from.which];
+}
+
+/*
+ * If the exit belongs to the last block, takes back that block's last jump. For the taken side of a
+ * branch, the branch is first turned round. So code is laid out as it first ran.
+ */
+static bool fall_through(struct block *from, struct exit *exit)
+{
+    struct exit *last = &from->exits[from->exits[EXIT_SECOND].stub ? EXIT_SECOND : EXIT_FIRST];
+    if (cache.is_shared || from->may_change || !last->distance ||
+        last->distance + sizeof(int32_t) != cache.hot.at || (exit != last && !from->can_turn))
+        return false;
+    cache.hot.at -= JUMP_SIZE;
+    if (exit != last) {
+        invert_branch(last->distance = exit->distance);
+        aim_exit(last, last->linked);
+    }
+    exit->distance = NULL;
+    return true;
+}
+
+/* rax is the target. The comparison is by rcx, as that changes no flags. */
+static void emit_check(struct block *block)
+{
+    struct emitter *out = &cache.hot;
+    block->check = out->at;
+    if (block->address <= INT32_MAX) {
+        emit_offset(out, RCX, RAX, -(int32_t)block->address);
+    } else {
+        emit_constant(out, RCX, -block->address);
+        emit_sum(out, RCX, RCX, RAX);
+    }
+    uint8_t *is_equal = emit_skip_if_rcx_is_zero(out);
+    block->check_distance = emit_jump(out, cache.miss);
+    land(out, is_equal);
+    emit_load(out, RCX, THREAD_SPILLS);
+    emit_load(out, RAX, THREAD_SPILLS + sizeof(uint64_t));
+}
+
+struct cache_room cache_begin(uint64_t address, uint8_t fallen_length, bool may_change,
+                              struct cache_exit from, bool is_indirect)
+{
+    make_room();
+    struct block *block = &cache.blocks[cache.block_count];
+    *block = (struct block){.address = address,
+                            .steps = &cache.steps[cache.step_count],
+                            .fallen_length = fallen_length,
+                            .may_change = may_change};
+    struct exit *exit = live_exit(from);
+    if (exit && !may_change && fall_through(from.block, exit))
+        block->falls_from = from.block;
+    else if (is_indirect)
+        emit_check(block);
+    block->host = cache.hot.at;
+    return (struct cache_room){block, &cache.hot, &cache.cold, &cache.steps[cache.step_count],
+                               cache.table};
+}
+
+static void link_exit(struct exit *exit, struct block *to)
+{
+    if (exit->linked || !exit->distance || exit->is_system_call)
+        return;
+    exit->next_incoming = to->incoming;
+    to->incoming = exit;
+    aim_exit(exit, to);
+}
+
+void cache_end(struct block *block)
+{
+    cache.step_count += block->step_count;
+    cache.block_count++;
+    map_slot(&cache.by_key, key_of(block->address, block->fallen_length))->pointer = block;
+    array_each (exit, block->exits) {
+        struct block *to = exit->distance ? cache_find(exit->target, exit->fallen_length) : NULL;
+        if (to)
+            link_exit(exit, to);
+    }
+}
+
+void cache_link(struct cache_exit from, struct block *to)
+{
+    struct exit *exit = live_exit(from);
+    if (exit)
+        link_exit(exit, to);
+}
+
+void cache_link_indirect(struct block *to)
+{
+    size_t index = to->address % TABLE_COUNT;
+    if (to->is_in_table || (!to->check && cache.cold_start - cache.hot.at < BLOCK_CODE_LIMIT / 2))
+        return;
+    if (!to->check) {
+        emit_check(to);
+        emit_jump(&cache.hot, to->host);
+    }
+    aim(to->check_distance, cache.table[index]);
+    to->is_in_table = true;
+    to->next_in_table = cache.chains[index];
+    cache.chains[index] = to;
+    *(const uint8_t *volatile *)&cache.table[index] = to->check;
+}
+
+static void drop_chain(size_t index)
+{
+    *(const uint8_t *volatile *)&cache.table[index] = cache.miss;
+    for (struct block *block = TAKE(cache.chains[index]); block; block = block->next_in_table)
+        block->is_in_table = false;
+}
+
+void cache_discard(struct block *block)
+{
+    for (; block && !block->is_discarded; block = block->falls_from) {
+        block->is_discarded = true;
+        map_remove(&cache.by_key, key_of(block->address, block->fallen_length));
+        for (struct exit *exit = block->incoming; exit; exit = exit->next_incoming)
+            aim_exit(exit, NULL);
+        if (block->is_in_table)
+            drop_chain(block->address % TABLE_COUNT);
+    }
+}
+
+void cache_discard_stale(struct cache_exit from)
+{
+    if (from.block && from.which == EXIT_STALE && from.generation == cache.generation)
+        cache_discard(from.block);
+}
+
+bool cache_holds(const uint8_t *host)
+{
+    return cache.start <= host && host < cache.end;
+}
+
+const struct block *cache_block_at(const uint8_t *host)
+{
+    struct {
+        const struct block *items;
+        size_t count;
+    } blocks = {cache.blocks, cache.block_count};
+    size_t after = host < cache.cold_start ? vector_lower_bound(&blocks, host, host + 1) : 0;
+    return after ? &cache.blocks[after - 1] : NULL;
+}

@@ -1,0 +1,87 @@
+#include "runtime/plan.h"
+
+#include "runtime/journal.h"
+#include "runtime/kernel.h"
+#include "runtime/switch.h"
+
+#include <sys/param.h>
+
+enum { FETCH_SIZE = 64, FOLLOW_DISTANCE = 1 << 30 };
+
+/* Copies more code from `address`, but not from the next page. Gives how much. */
+static size_t fetch(struct plan *plan, uint64_t address, size_t fetched)
+{
+    size_t size = MIN((size_t)FETCH_SIZE, PAGE_BYTES - address % PAGE_BYTES);
+    return switch_copy(plan->code + plan->code_size + fetched, pointer_to(address), size) ? size
+                                                                                          : 0;
+}
+
+/* Lifts the instruction at `next`. `*fetched` bytes of it, and of what follows, are copied already.
+ */
+static bool lift_next(struct plan *plan, size_t *fetched, struct lifted *lifted)
+{
+    for (;;) {
+        x86_lift((struct bytes){plan->code + plan->code_size, *fetched}, plan->next, lifted);
+        bool may_go_on = lifted->kind == LIFT_INVALID && *fetched < X86_MAX_LENGTH;
+        if (lifted->kind != LIFT_CUT_SHORT && !may_go_on)
+            return true;
+
+        /* Only a block's first instruction may reach into the next region. */
+        uint64_t address = plan->next + *fetched, start = plan->region->start;
+        bool is_there = address < plan->region->end || (!plan->count && regions_find(address));
+        plan->region = regions_find(start);
+        size_t more = is_there ? fetch(plan, address, *fetched) : 0;
+        if (!more)
+            return may_go_on;
+        *fetched += more;
+    }
+}
+
+static bool can_follow(const struct plan *plan, const struct lifted *lifted, size_t span)
+{
+    uint64_t target = lifted->target;
+    return (lifted->kind == LIFT_JUMP || lifted->kind == LIFT_CALL) &&
+           span + 1 < BLOCK_SPAN_LIMIT && !plan->region->may_change &&
+           plan->region->start <= target && target < plan->region->end &&
+           target - plan->starts[0] + FOLLOW_DISTANCE < 2 * (uint64_t)FOLLOW_DISTANCE &&
+           !cache_find(target, 0);
+}
+
+/* Trouble is met only at the start of a block, when all that comes before it has run. */
+static bool is_trouble(const struct lifted *lifted)
+{
+    return lifted->kind == LIFT_REFUSED || lifted->kind == LIFT_UNKNOWN ||
+           lifted->kind == LIFT_INVALID;
+}
+
+void plan_block(struct plan *plan, uint64_t address)
+{
+    plan->region = regions_find(address);
+    plan->count = plan->code_size = 0;
+    plan->next = plan->starts[0] = address;
+    memset(plan->sizes, 0, sizeof plan->sizes);
+
+    size_t fetched = 0, span = 0;
+    while (plan->region && plan->count < BLOCK_STEP_LIMIT - 1 && plan->next < plan->region->end) {
+        struct lifted *lifted = &plan->instructions[plan->count];
+        bool is_whole = lift_next(plan, &fetched, lifted);
+        if (!is_whole && !plan->count)
+            plan->next += fetched;
+        if (!is_whole || (is_trouble(lifted) && plan->count))
+            return;
+        plan->count++;
+        plan->code_size += lifted->length;
+        plan->sizes[span] += lifted->length;
+        plan->next += lifted->length;
+        fetched -= lifted->length;
+
+        if (can_follow(plan, lifted, span)) {
+            plan->next = plan->starts[++span] = lifted->target;
+            fetched = 0;
+        } else if (lifted->kind != LIFT_PLAIN ||
+                   (plan->region->may_change && lifted_stores(lifted))) {
+            /* A store may change the very next instruction. */
+            return;
+        }
+    }
+}

@@ -1,0 +1,106 @@
+/* The dispositions and the alternate stack, as the program sets and sees them. */
+#include "runtime/kernel.h"
+#include "runtime/signals.h"
+#include "runtime/switch.h"
+
+#include <errno.h>
+
+enum { WITH_RESTORER = 0x04000000, SMALLEST_STACK = 2048 };
+
+static void set_in_kernel(int number, const struct signal_action *action)
+{
+    KERNEL(rt_sigaction, number, action, NULL, sizeof action->mask);
+}
+
+void signals_install(const struct task_group *group, int number)
+{
+    const struct signal_action *own = &group->actions[number];
+    struct signal_action catching = {
+        .handler = (uintptr_t)signals_catch,
+        .flags = SA_SIGINFO | SA_ONSTACK | WITH_RESTORER |
+                 (own->flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT)),
+        .restorer = (uintptr_t)switch_signal_return,
+        .mask = UINT64_MAX,
+    };
+    bool catches = own->handler > HANDLER_IGNORE || SIGNAL_BIT(number) & FAULT_SIGNALS;
+    set_in_kernel(number, catches ? &catching : own);
+}
+
+static void install_faults(const struct task_group *group)
+{
+    for (int number = 1; number <= SIGNAL_LIMIT; number++)
+        if (SIGNAL_BIT(number) & FAULT_SIGNALS)
+            signals_install(group, number);
+}
+
+void signals_adopt(struct task_group *group)
+{
+    for (int number = 1; number <= SIGNAL_LIMIT; number++)
+        KERNEL(rt_sigaction, number, NULL, &group->actions[number], sizeof(uint64_t));
+    install_faults(group);
+}
+
+void signals_prepare_exec(const struct task_group *group)
+{
+    for (int number = 1; number <= SIGNAL_LIMIT; number++)
+        if (SIGNAL_BIT(number) & FAULT_SIGNALS && group->actions[number].handler == HANDLER_IGNORE)
+            set_in_kernel(number, &group->actions[number]);
+}
+
+void signals_cancel_exec(const struct task_group *group)
+{
+    install_faults(group);
+}
+
+long signals_set_action(struct thread *thread, const uint64_t arguments[6])
+{
+    int number = (int)arguments[0];
+    struct signal_action wanted, former;
+    if (arguments[3] != sizeof wanted.mask)
+        return -EINVAL;
+    if (arguments[1] && !switch_copy(&wanted, pointer_to(arguments[1]), sizeof wanted))
+        return -EFAULT;
+    if (number < 1 || number > SIGNAL_LIMIT ||
+        (arguments[1] && (number == SIGKILL || number == SIGSTOP)))
+        return -EINVAL;
+
+    runtime_lock();
+    former = thread->group->actions[number];
+    if (arguments[1]) {
+        wanted.mask &= ~(SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP));
+        thread->group->actions[number] = wanted;
+        signals_install(thread->group, number);
+    }
+    runtime_unlock();
+    return !arguments[2] || switch_copy(pointer_to(arguments[2]), &former, sizeof former) ? 0
+                                                                                          : -EFAULT;
+}
+
+stack_t signals_stack_at(const struct thread *thread, uint64_t rsp)
+{
+    stack_t stack = thread->signal_stack;
+    if (!(stack.ss_flags & AUTO_DISARM) && rsp - 1 - (uintptr_t)stack.ss_sp < stack.ss_size)
+        stack.ss_flags |= SS_ONSTACK;
+    return stack;
+}
+
+long signals_set_stack(struct thread *thread, uint64_t wanted_address, uint64_t former_address)
+{
+    stack_t wanted, former = signals_stack_at(thread, thread->registers[RSP]);
+    if (wanted_address) {
+        if (!switch_copy(&wanted, pointer_to(wanted_address), sizeof wanted))
+            return -EFAULT;
+        unsigned mode = wanted.ss_flags & ~AUTO_DISARM;
+        if (former.ss_flags & SS_ONSTACK)
+            return -EPERM;
+        if (mode && mode != SS_DISABLE && mode != SS_ONSTACK)
+            return -EINVAL;
+        if (mode != SS_DISABLE && wanted.ss_size < SMALLEST_STACK)
+            return -ENOMEM;
+        wanted.ss_flags &= ~SS_ONSTACK;
+        thread->signal_stack = mode == SS_DISABLE ? (stack_t){.ss_flags = wanted.ss_flags} : wanted;
+    }
+    return !former_address || switch_copy(pointer_to(former_address), &former, sizeof former)
+               ? 0
+               : -EFAULT;
+}

@@ -1,0 +1,161 @@
+/* See switch.h. */
+#include "runtime/thread.h"
+
+#include <asm/unistd.h>
+
+	.text
+
+.macro	function name
+	.globl	\name
+	.type	\name,@function
+\name:
+	.cfi_startproc
+.endm
+
+.macro	end name
+	.cfi_endproc
+	.size	\name,.-\name
+.endm
+
+.macro	label name
+	.globl	\name
+\name:
+.endm
+
+/* In the order of enum reg. */
+.macro	each_register action
+	.set	.Lslot,THREAD_REGISTERS
+	.irp	reg,rax,rdx,rcx,rbx,rsi,rdi,rbp,rsp,r8,r9,r10,r11,r12,r13,r14,r15
+	\action	\reg
+	.set	.Lslot,.Lslot+8
+	.endr
+.endm
+
+.macro	save reg
+	mov	%\reg,%gs:.Lslot
+.endm
+
+.macro	restore reg
+	mov	%gs:.Lslot,%\reg
+.endm
+
+.macro	on_vectors instruction
+	mov	%gs:THREAD_VECTORS,%rcx
+	mov	$VECTOR_FEATURES,%eax
+	xor	%edx,%edx
+	\instruction (%rcx)
+.endm
+
+/* A number in rdi, and a pointer to six arguments in rsi. */
+.macro	load_system_call
+	mov	%rdi,%rax
+	mov	(%rsi),%rdi
+	mov	16(%rsi),%rdx
+	mov	24(%rsi),%r10
+	mov	32(%rsi),%r8
+	mov	40(%rsi),%r9
+	mov	8(%rsi),%rsi
+.endm
+
+function switch_enter
+	.cfi_undefined %rip
+	each_register save
+	mov	%gs:THREAD_STACK_TOP,%rsp
+	pushf
+	popq	%gs:THREAD_FLAGS
+	rdfsbase %rax
+	mov	%rax,%gs:THREAD_FS
+	on_vectors xsave64
+.Ldispatch:
+	lea	dispatch(%rip),%rbx
+1:	mov	%gs:THREAD_STACK_TOP,%rsp
+	cld
+	mov	runtime_fs(%rip),%rax
+	wrfsbase %rax
+	mov	%gs:THREAD_SELF,%rdi
+	call	*%rbx
+	mov	%rax,%gs:THREAD_HOST
+label switch_leave_start
+	cmpl	$0,%gs:THREAD_HAS_SIGNAL
+	jne	switch_leave_abandon
+	on_vectors xrstor64
+	mov	%gs:THREAD_FS,%rax
+	wrfsbase %rax
+	pushq	%gs:THREAD_FLAGS
+	popf
+	each_register restore
+	jmp	*%gs:THREAD_HOST
+label switch_leave_end
+label switch_leave_abandon
+	lea	dispatch_again(%rip),%rbx
+	jmp	1b
+end switch_enter
+
+function switch_start
+	.cfi_undefined %rip
+	mov	THREAD_STACK_TOP(%rdi),%rsp
+	call	*%rsi
+	jmp	.Ldispatch
+end switch_start
+
+function switch_system_call
+	load_system_call
+label switch_call_start
+	cmpl	$0,%gs:THREAD_HAS_SIGNAL
+	jne	switch_call_postpone
+label switch_call_instruction
+	syscall
+	ret
+label switch_call_postpone
+	mov	$SYSTEM_CALL_POSTPONED,%rax
+	ret
+end switch_system_call
+
+function switch_copy
+	mov	%rdx,%rcx
+label switch_copy_instruction
+	rep movsb
+	mov	$1,%eax
+	ret
+label switch_copy_fail
+	xor	%eax,%eax
+	ret
+end switch_copy
+
+function switch_clone
+	push	%rbx
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %rbx,0
+	push	%rbp
+	.cfi_adjust_cfa_offset 8
+	.cfi_rel_offset %rbp,0
+	mov	%rdx,%rbx
+	mov	%rcx,%rbp
+	load_system_call
+	syscall
+	mov	%rbx,%rdi
+	mov	%rbp,%rsi
+	test	%rax,%rax
+	jz	switch_start
+	pop	%rbp
+	.cfi_adjust_cfa_offset -8
+	pop	%rbx
+	.cfi_adjust_cfa_offset -8
+	ret
+end switch_clone
+
+function switch_exit
+	mov	$__NR_exit,%eax
+	movl	$1,%gs:THREAD_IS_FREE
+	syscall
+	ud2
+end switch_exit
+
+function switch_signal_return
+	.cfi_undefined %rip
+	mov	$__NR_rt_sigreturn,%eax
+	syscall
+	ud2
+end switch_signal_return
+
+	.section .note.GNU-stack,"",@progbits

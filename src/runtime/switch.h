@@ -1,0 +1,41 @@
+/* The passages between the program, the runtime and the kernel, which switch.S implements. */
+#pragma once
+
+#include "runtime/thread.h"
+
+/* The base of fs for the runtime's libc. All threads share it, so libc needs the lock. */
+extern uint64_t runtime_fs;
+
+/* Saves the program's state, and calls dispatch on the runtime's stack. Translated code jumps here.
+ */
+void switch_enter(void);
+
+/* Calls `begin` on the thread's own stack, and then dispatch. */
+_Noreturn void switch_start(struct thread *thread, void (*begin)(struct thread *));
+
+/* From the last look at `has_signal` until translated code runs. A signal here restarts dispatch.
+ */
+extern const uint8_t switch_leave_start[], switch_leave_end[], switch_leave_abandon[];
+
+/* Makes the program's system call, unless a signal is caught first or asks for a restart. */
+
+long switch_system_call(long number, const uint64_t arguments[6]);
+extern const uint8_t switch_call_start[], switch_call_instruction[], switch_call_postpone[];
+
+/* As memcpy, on memory that the program named and that may be missing. False then. */
+bool switch_copy(void *to, const void *from, size_t size);
+extern const uint8_t switch_copy_instruction[], switch_copy_fail[];
+
+/* Makes a clone call whose child goes on as in switch_start. */
+long switch_clone(long number, const uint64_t arguments[6], struct thread *child,
+                  void (*begin)(struct thread *));
+
+/* Ends the thread, and frees its memory for another at the moment when that is safe. */
+_Noreturn void switch_exit(int status);
+
+/* The return address of the runtime's own signal handler. */
+void switch_signal_return(void);
+
+/* Decides where the thread goes on; and the same if a signal has kept it from going there. */
+const uint8_t *dispatch(struct thread *thread);
+const uint8_t *dispatch_again(struct thread *thread);

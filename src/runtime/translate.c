@@ -1,0 +1,330 @@
+#include "runtime/translate.h"
+
+#include "runtime/journal.h"
+#include "runtime/plan.h"
+#include "runtime/thread.h"
+
+enum { WORD = sizeof(uint64_t), SPILL_0 = THREAD_SPILLS, SPILL_1 = THREAD_SPILLS + WORD };
+
+struct translator {
+    const struct plan *plan;
+    struct cache_room room;
+    struct block *block;
+    struct emitter *out;
+};
+
+static uint64_t end_of(const struct lifted *lifted)
+{
+    return lifted->address + lifted->length;
+}
+
+static struct step *begin_step(struct translator *translator, uint64_t address)
+{
+    struct block *block = translator->block;
+    struct step *step = &translator->room.steps[block->step_count++];
+    *step = (struct step){(int32_t)(address - block->address), translator->out->at - block->host,
+                          SPILLS_NONE};
+    return step;
+}
+
+static void emit_count_with(struct translator *translator, enum reg scratch)
+{
+    int32_t slot = counter_slot(translator->block->counter);
+    emit_load(translator->out, scratch, slot);
+    emit_offset(translator->out, scratch, scratch, 1);
+    emit_store(translator->out, slot, scratch);
+}
+
+static bool is_indirect(const struct lifted *lifted)
+{
+    return lifted->kind == LIFT_INDIRECT_JUMP || lifted->kind == LIFT_INDIRECT_CALL ||
+           lifted->kind == LIFT_RETURN;
+}
+
+/*
+ * Where the counter is raised: best just before an instruction that overwrites the flags, else one
+ * that overwrites a register, else within an indirect jump, which has spilled one anyway. Gives the
+ * number of instructions in that last case.
+ */
+static size_t place_of_count(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->instructions[i].ignores_flags)
+            return i;
+    for (size_t i = 0; i < plan->count; i++)
+        if (plan->instructions[i].ignored_register != NO_REGISTER)
+            return i;
+    return is_indirect(&plan->instructions[plan->count - 1]) ? plan->count : 0;
+}
+
+/* Returns whether it has changed something that the instruction is about to overwrite. */
+static bool emit_count(struct translator *translator, const struct lifted *before)
+{
+    if (before->ignores_flags) {
+        emit_increment(translator->out, counter_slot(translator->block->counter));
+    } else if (before->ignored_register != NO_REGISTER) {
+        emit_count_with(translator, before->ignored_register);
+    } else {
+        emit_store(translator->out, SPILL_0, RAX);
+        emit_count_with(translator, RAX);
+        emit_load(translator->out, RAX, SPILL_0);
+        return false;
+    }
+    return true;
+}
+
+static void spill_rcx_and_rax(struct emitter *out)
+{
+    emit_store(out, SPILL_0, RCX);
+    emit_store(out, SPILL_1, RAX);
+}
+
+/* Code that can change is compared with what was translated, each time that it is entered. */
+static void emit_comparison(struct translator *translator)
+{
+    const struct plan *plan = translator->plan;
+    struct emitter *out = translator->out;
+    const uint8_t *stale = cache_emit_stub(translator->block, EXIT_STALE);
+    size_t size = WORD;
+    while (size > plan->code_size)
+        size /= 2;
+
+    spill_rcx_and_rax(out);
+    for (size_t done = 0; done < plan->code_size; done += size) {
+        size_t at = done + size <= plan->code_size ? done : plan->code_size - size;
+        uint64_t expected = 0;
+        memcpy(&expected, plan->code + at, size);
+        emit_load_absolute(out, plan->starts[0] + at, size);
+        emit_constant(out, RCX, -expected);
+        emit_sum(out, RCX, RCX, RAX);
+        uint8_t *is_equal = emit_skip_if_rcx_is_zero(out);
+        emit_jump(out, stale);
+        land(out, is_equal);
+    }
+    emit_load(out, RCX, SPILL_0);
+    emit_load(out, RAX, SPILL_1);
+}
+
+static void emit_copy(struct emitter *out, const struct lifted *lifted, struct step *step)
+{
+    if (lifted_emit(lifted, out))
+        return;
+    enum reg base = lifted_spare_base(lifted);
+    step->spills = base;
+    emit_store(out, SPILL_0, base);
+    emit_constant(out, base, lifted->operand_address);
+    lifted_emit_rebased(lifted, base, out);
+    emit_load(out, base, SPILL_0);
+}
+
+static struct exit *add_exit(struct translator *translator, unsigned which, uint64_t target)
+{
+    struct exit *exit = &translator->block->exits[which];
+    *exit = (struct exit){target, .stub = cache_emit_stub(translator->block, which)};
+    return exit;
+}
+
+static struct exit *emit_exit(struct translator *translator, unsigned which, uint64_t target)
+{
+    struct exit *exit = add_exit(translator, which, target);
+    exit->distance = emit_jump(translator->out, exit->stub);
+    return exit;
+}
+
+/* Two halves would stall the return that loads the whole. */
+static void emit_return_address(struct translator *translator, uint64_t address)
+{
+    struct emitter *cold = translator->room.cold;
+    if (address <= INT32_MAX) {
+        emit_push_number(translator->out, (int32_t)address);
+        return;
+    }
+    cold->at += -(uintptr_t)cold->at % WORD;
+    emit_push_from(translator->out, cold->at);
+    emit_bytes(cold, &address, sizeof address);
+}
+
+static void emit_indirect(struct translator *translator, const struct lifted *lifted,
+                          struct step *step)
+{
+    struct emitter *out = translator->out;
+    step->spills = SPILLS_RCX_AND_RAX;
+    spill_rcx_and_rax(out);
+    if (lifted->kind == LIFT_RETURN)
+        emit_pop(out, RAX);
+    else
+        lifted_emit_target_load(lifted, out);
+    if (lifted->kind == LIFT_RETURN && lifted->popped)
+        emit_offset(out, RSP, RSP, lifted->popped);
+    if (lifted->kind == LIFT_INDIRECT_CALL) {
+        emit_constant(out, RCX, end_of(lifted));
+        emit_push(out, RCX);
+    }
+    if (translator->block->first_counted == translator->plan->count)
+        emit_count_with(translator, RCX);
+    emit_low_bits(out, RCX, RAX, 16);
+    emit_jump_by_table(out, translator->room.table, RCX);
+}
+
+/* Adds rcx to the counter of iterations, or takes it off: x - y is ~(~x + y). */
+static void emit_iterations(struct translator *translator, bool takes_off)
+{
+    struct emitter *out = translator->out;
+    int32_t slot = counter_slot(translator->block->counter + 1);
+    emit_store(out, SPILL_0, RAX);
+    emit_load(out, RAX, slot);
+    if (takes_off)
+        emit_complement(out, RAX);
+    emit_sum(out, RAX, RAX, RCX);
+    if (takes_off)
+        emit_complement(out, RAX);
+    emit_store(out, slot, RAX);
+    emit_load(out, RAX, SPILL_0);
+}
+
+static void emit_repeat(struct translator *translator, const struct lifted *lifted,
+                        struct step *step)
+{
+    struct emitter *out = translator->out;
+    if (lifted->has_short_addresses)
+        emit_low_bits(out, RCX, RCX, 32);
+    emit_iterations(translator, false);
+    step->host = out->at - translator->block->host;
+    step->spills = SPILLS_REPEAT;
+    lifted_emit(lifted, out);
+    if (lifted->may_stop_early)
+        emit_iterations(translator, true);
+}
+
+static void emit_conditional(struct translator *translator, const struct lifted *lifted)
+{
+    struct emitter *out = translator->out;
+    struct exit *taken = add_exit(translator, EXIT_FIRST, lifted->target);
+    if (lifted->kind == LIFT_BRANCH) {
+        taken->distance = emit_branch(out, lifted->condition, taken->stub);
+        translator->block->can_turn = true;
+        emit_exit(translator, EXIT_SECOND, end_of(lifted))->fallen_length = lifted->length;
+        return;
+    }
+    emit_bytes(out, lifted->bytes, lifted->length);
+    uint8_t *skip_end = out->at;
+    emit_exit(translator, EXIT_SECOND, end_of(lifted))->fallen_length = lifted->length;
+    land(out, skip_end);
+    taken->distance = emit_jump(out, taken->stub);
+}
+
+/* Returns whether control can pass on to what follows it in the plan. */
+static bool emit_instruction(struct translator *translator, const struct lifted *lifted,
+                             struct step *step)
+{
+    struct emitter *out = translator->out;
+    switch (lifted->kind) {
+    case LIFT_CALL:
+        emit_return_address(translator, end_of(lifted));
+        return true;
+    case LIFT_JUMP:
+        return true;
+    case LIFT_TRANSACTION:
+        /* A transaction may always abort, and one that entered the runtime would. */
+        emit_constant(out, RAX, 0);
+        return true;
+    case LIFT_BRANCH:
+    case LIFT_RCX_BRANCH:
+        emit_conditional(translator, lifted);
+        return false;
+    case LIFT_INDIRECT_JUMP:
+    case LIFT_INDIRECT_CALL:
+    case LIFT_RETURN:
+        emit_indirect(translator, lifted, step);
+        return false;
+    case LIFT_SYSTEM_CALL:
+        emit_exit(translator, EXIT_FIRST, end_of(lifted))->is_system_call = true;
+        return false;
+    case LIFT_REPEAT:
+        emit_repeat(translator, lifted, step);
+        return true;
+    case LIFT_UNKNOWN:
+        /* The program may only be asking whether the processor has it. */
+        emit_bytes(out, lifted->bytes, lifted->length);
+        emit_jump(out, cache_emit_stub(translator->block, EXIT_UNKNOWN));
+        return false;
+    case LIFT_INVALID:
+        emit_trap(out);
+        return false;
+    default:
+        emit_copy(out, lifted, step);
+        return true;
+    }
+}
+
+static void emit_block(struct translator *translator)
+{
+    const struct plan *plan = translator->plan;
+    const struct lifted *last = &plan->instructions[plan->count - 1];
+    bool goes_on = true;
+    translator->block->first_counted = place_of_count(plan);
+    if (plan->region->may_change)
+        emit_comparison(translator);
+    for (const struct lifted *lifted = plan->instructions; lifted <= last; lifted++) {
+        bool is_inexact = lifted - plan->instructions == translator->block->first_counted &&
+                          emit_count(translator, lifted);
+        struct step *step = begin_step(translator, lifted->address);
+        step->is_inexact = is_inexact;
+        goes_on = emit_instruction(translator, lifted, step);
+    }
+    if (!goes_on)
+        return;
+    bool jumps =
+        last->kind == LIFT_JUMP || last->kind == LIFT_CALL || last->kind == LIFT_TRANSACTION;
+    /* A trap reports the address after it, which must therefore be a step. */
+    if (!jumps)
+        begin_step(translator, plan->next);
+    emit_exit(translator, EXIT_FIRST, jumps ? last->target : plan->next);
+}
+
+static void record_block(const struct plan *plan, const struct block *block)
+{
+    struct record_block *record = journal_reserve(RECORD_BLOCK, sizeof *record + plan->code_size);
+    record->region = plan->region->number;
+    record->fallen_length = block->fallen_length;
+    memcpy(record->starts, plan->starts, sizeof plan->starts);
+    memcpy(record->sizes, plan->sizes, sizeof plan->sizes);
+    memcpy(record->code, plan->code, plan->code_size);
+    journal_commit();
+    if (plan->instructions[plan->count - 1].kind == LIFT_REPEAT) {
+        struct record_repeat *repeat = journal_reserve(RECORD_REPEAT, sizeof *repeat);
+        repeat->block = block->counter;
+        journal_commit();
+    }
+}
+
+struct block *translate(uint64_t address, uint8_t fallen_length, struct cache_exit from,
+                        bool is_indirect_target, uint64_t *fault)
+{
+    static struct plan plan;
+    plan_block(&plan, address);
+    if (!plan.count) {
+        *fault = plan.next;
+        return NULL;
+    }
+    if (plan.instructions[0].kind == LIFT_REFUSED)
+        journal_fail(address, plan.region->number, "this instruction %s",
+                     plan.instructions[0].refusal);
+    if (plan.instructions[0].kind == LIFT_INVALID)
+        journal_warn(address, plan.region->number,
+                     "these bytes are no known instruction, so the program got SIGILL for them");
+
+    struct translator translator = {
+        &plan,
+        cache_begin(address, fallen_length, plan.region->may_change, from, is_indirect_target)};
+    struct block *block = translator.block = translator.room.block;
+    translator.out = translator.room.hot;
+    block->counter = journal_next_counter();
+    block->region = plan.region->number;
+    block->next_in_region = plan.region->blocks;
+    plan.region->blocks = block;
+    record_block(&plan, block);
+    emit_block(&translator);
+    cache_end(block);
+    return block;
+}

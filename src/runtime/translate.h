@@ -1,0 +1,12 @@
+/*
+ * Translating one block. The program's instructions are copied as they are, with one counter for
+ * the block; only those that transfer control or are relative to rip are rewritten. The program's
+ * stack gets its own return addresses and nothing else. Needs the lock.
+ */
+#pragma once
+
+#include "runtime/cache.h"
+
+/* NULL if no instruction can be fetched there; `*fault` is then the first byte that is missing. */
+struct block *translate(uint64_t address, uint8_t fallen_length, struct cache_exit from,
+                        bool is_indirect_target, uint64_t *fault);

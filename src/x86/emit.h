@@ -1,0 +1,57 @@
+/*
+ * Writing the few instructions that the translator adds to a program. None changes the flags unless
+ * it says so. A slot is an offset from the base of gs. The caller sees to it that there is room.
+ */
+#pragma once
+
+#include "base/registers.h"
+
+#include <string.h>
+
+struct emitter {
+    uint8_t *at; /* Code is written where it will run. */
+};
+
+enum { JUMP_SIZE = 5 };
+
+unsigned register_encoding(enum reg reg);
+enum reg register_of_encoding(unsigned number);
+
+static inline void emit_bytes(struct emitter *out, const void *bytes, size_t size)
+{
+    out->at = (uint8_t *)memcpy(out->at, bytes, size) + size;
+}
+
+void emit_store(struct emitter *out, int32_t slot, enum reg reg);
+void emit_load(struct emitter *out, enum reg reg, int32_t slot);
+void emit_store_number(struct emitter *out, int32_t slot, uint32_t number); /* 32 bits. */
+void emit_increment(struct emitter *out, int32_t slot);                     /* Changes flags. */
+void emit_jump_through(struct emitter *out, int32_t slot);
+
+void emit_constant(struct emitter *out, enum reg reg, uint64_t value);
+void emit_offset(struct emitter *out, enum reg to, enum reg from, int32_t offset);
+void emit_sum(struct emitter *out, enum reg to, enum reg a, enum reg b); /* `b` is not rsp. */
+void emit_complement(struct emitter *out, enum reg reg);
+/* Copies the low 16 or 32 bits, and clears the rest. */
+void emit_low_bits(struct emitter *out, enum reg to, enum reg from, unsigned bits);
+/* Loads 1, 2, 4 or 8 bytes into rax, extended with zeros. */
+void emit_load_absolute(struct emitter *out, uint64_t address, unsigned size);
+
+void emit_push(struct emitter *out, enum reg reg);
+void emit_pop(struct emitter *out, enum reg reg);
+void emit_push_number(struct emitter *out, int32_t number);
+void emit_push_from(struct emitter *out, const void *nearby);
+
+/* jmp *table(,index,8), for a table in the lowest 2 GiB. */
+void emit_jump_by_table(struct emitter *out, const void *table, enum reg index);
+void emit_trap(struct emitter *out);
+
+/* These give the place of their 32-bit distance, which `aim` may change while other threads run. */
+uint8_t *emit_jump(struct emitter *out, const uint8_t *target);
+uint8_t *emit_branch(struct emitter *out, unsigned condition, const uint8_t *target);
+void aim(uint8_t *distance, const uint8_t *target);
+void invert_branch(uint8_t *distance);
+
+/* jrcxz forward, over at most 127 bytes. `land` ends such a skip, given the skip's own end. */
+uint8_t *emit_skip_if_rcx_is_zero(struct emitter *out);
+void land(const struct emitter *out, uint8_t *skip_end);
