@@ -125,6 +125,12 @@ const struct function *module_function_at(struct module *module, link_addr addre
     return range ? range_function(range) : NULL;
 }
 
+struct span module_declared_span(struct module *module, link_addr address)
+{
+    const struct range *range = ranges_find(&boundaries_of(module)->declared, address);
+    return range ? (struct span){range->start, range->end} : (struct span){0};
+}
+
 void module_functions(struct module *module, function_vector *functions)
 {
     vector_each (region, &module->image->regions) {

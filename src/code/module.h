@@ -75,6 +75,10 @@ void module_functions(struct module *module, function_vector *functions);
 /* The function that holds `address`; NULL only if the file has no code there. */
 const struct function *module_function_at(struct module *module, link_addr address);
 
+/* The stretch round `address` that the file declares as one function's, or none. Creates nothing.
+ */
+struct span module_declared_span(struct module *module, link_addr address);
+
 const char *module_function_name(struct module *module, const struct function *function);
 
 /* The function's symbol, or NULL. */

@@ -8,7 +8,7 @@
 
 struct entrance {
     link_addr target;
-    const struct function *source;
+    link_addr source; /* Within the jump. */
 };
 
 /* Zero is an index that has yet to be built. */
