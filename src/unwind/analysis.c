@@ -19,11 +19,15 @@ void analysis_deinit(struct analysis *analysis)
 }
 
 /* Hand-written routines keep more than the ABI asks, or less, and their callers rely on it. */
-static register_set preserved_by(struct callees *callees, const struct instruction *call)
+static register_set preserved_by(struct callees *callees, const struct instruction *call,
+                                 bool matters)
 {
     enum { KNOWN = REGISTER_BIT(RIP) };
     link_addr target = call->immediate.value;
     if (!instruction_has_target(call) || callees_is_import(callees, call))
+        return CALLEE_SAVED;
+    const struct function *function = module_function_at(callees->module, target);
+    if (!matters && function->origin != FUNCTION_FLOW && function->entry == target)
         return CALLEE_SAVED;
     if (!map_get(&callees->preserved, target).id && callees->depth < SUMMARY_DEPTH_LIMIT) {
         CLEANUP(analysis_deinit) struct analysis callee = {0};

@@ -74,6 +74,8 @@ bool stack_read(void *context, uint64_t address, uint64_t *value)
         return false;
     if (offset + sizeof *value > stack->live.count && !stack->live_ended)
         read_more(stack, offset + sizeof *value);
+    if (!stack->went_beyond)
+        stack->first_beyond = address;
     stack->went_beyond = true;
     return offset + sizeof *value <= stack->live.count &&
            memcpy(value, stack->live.items + offset, sizeof *value);
@@ -123,7 +125,7 @@ enum stack_end stack_settle(struct stack *stack, const struct crossing *crossing
         return end;
     struct unwinder *unwinder = crossing->unwinder;
     const struct function *function = module_function_at(unwinder->module, crossing->address);
-    uint64_t key = hash_mix(crossing->rsp) ^ (uintptr_t)function;
+    uint64_t key = hash_mix(stack->first_beyond) ^ (uintptr_t)function;
     size_t first = crossing->frame_count;
 
     if (end == STACK_COMPLETE && first < frames->count) {
@@ -131,17 +133,13 @@ enum stack_end stack_settle(struct stack *stack, const struct crossing *crossing
             return end;
         const struct sighting *sighting = remember(unwinder, key, stack->sample->time,
                                                    frames->items + first, frames->count - first);
-        if (sighting && sighting->has_varied) {
-            frames->count = first;
-            return STACK_BEYOND_COPY;
-        }
-        if (sighting && sighting->looks >= CONVINCING_LOOKS)
+        if (sighting && !sighting->has_varied && sighting->looks >= CONVINCING_LOOKS)
             return end;
     } else {
         /* The process has moved on, or is gone. */
         const struct sighting *sighting = map_get(&unwinder->sightings, key).pointer;
         frames->count = first;
-        if (!sighting || sighting->has_varied)
+        if (!sighting)
             return STACK_BEYOND_COPY;
         for (size_t i = 0; i < sighting->frame_count; i++)
             vector_push(frames, sighting->frames[i]);

@@ -4,8 +4,8 @@
  * The rest of the stack can only be read from the live process, some milliseconds late. It is
  * believed in two cases. One is that the end of the copy, with several return addresses in it, is
  * still the same there. The other is that the frames found have been the same at every look, two
- * of which were before the sample was taken. Once they have been seen to vary, a late look says
- * nothing of the sample, and the stack is truncated. Until either is known, it is a guess.
+ * of which were before the sample was taken. Anything else is a guess: callers that this function
+ * did have at this place on the stack, though at another moment.
  */
 #pragma once
 
@@ -20,6 +20,8 @@ struct stack {
     VECTOR(uint8_t) live; /* From the end of the copy. */
     bool live_ended;
     bool went_beyond; /* A read has used `live`. */
+    uint64_t
+        first_beyond; /* Its address, which is the same whatever size that frame has grown to. */
     /* The latest stack pointers of callers within the copy, oldest first. */
     uint64_t witnesses[WITNESS_COUNT];
     bool is_compared, overlap_matches;
@@ -38,7 +40,6 @@ void stack_add_witness(struct stack *stack, uint64_t rsp);
 struct crossing {
     struct unwinder *unwinder; /* NULL if the walk has not left the copy. */
     link_addr address;
-    uint64_t rsp;
     size_t frame_count; /* With that frame. */
 };
 

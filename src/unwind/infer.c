@@ -231,6 +231,30 @@ static bool cover_from_hosts(struct coverer *coverer, const struct facts *at_ent
     return coverer->result->instructions.count > before;
 }
 
+/*
+ * Private routines jump into each other. On such a way in, registers that this function leaves
+ * alone may already have been overwritten, so they are not known to be the caller's.
+ */
+static void forget_what_hosts_spoil(struct coverer *coverer, struct facts *at_entry)
+{
+    const struct function *host;
+    register_set kept = CALLEE_SAVED;
+    size_t cursor = 0, budget = BASE_BUDGET;
+    for (int tries = 0;
+         tries < HOST_LIMIT && (host = entrances_next(coverer->entrances, coverer->callees->module,
+                                                      coverer->function, &cursor));
+         tries++) {
+        CLEANUP(analysis_deinit) struct analysis analysis = {0};
+        analysis_forward(&analysis, coverer->callees, host->entry, at_entry, &budget);
+        kept &= analysis.returns && !analysis.contradicted ? analysis.preserved : CALLEE_SAVED;
+    }
+    register_set spoilt = coverer->result->preserved & ~kept;
+    coverer->result->preserved &= kept;
+    vector_each (inferred, &coverer->result->instructions)
+        if (spoilt && inferred->facts)
+            state_doubt_registers((struct facts *)inferred->facts, spoilt);
+}
+
 static void cover_entry(struct coverer *coverer)
 {
     link_addr entry = coverer->function->entry;
@@ -243,6 +267,8 @@ static void cover_entry(struct coverer *coverer)
         coverer->result->has_hidden_code = true;
         if (!cover_by_look_ahead(coverer, entry) && belief == MAY_BE_ENTRY)
             cover_forward(coverer, entry, &state, BASIS_ENTRY, BASIS_ASSUMED);
+    } else if (coverer->result->preserved != CALLEE_SAVED) {
+        forget_what_hosts_spoil(coverer, &state);
     }
     cover_called(coverer);
 }

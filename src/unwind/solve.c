@@ -142,16 +142,22 @@ static enum reg limit_of_rsp(const struct solver *solver, const struct node *bra
     return a->reg == RSP ? b->reg : b->reg == RSP ? a->reg : NO_REGISTER;
 }
 
+static bool is_save(const struct slot *slot)
+{
+    return register_in(CALLEE_SAVED | REGISTER_BIT(RIP), symbol_register(slot->value.symbol));
+}
+
 /* An exception takes pushed arguments off the stack, by an amount that the code does not show. */
 static bool has_pushed_arguments(const struct solver *solver, const struct facts *state)
 {
     const struct slot *top = state_slot_at(state, (struct slot_address){state->registers[RSP]});
     if (!top || top->store >= solver->graph->nodes.count)
         return false;
-    /* clang aligns the stack by pushing rax. */
-    enum reg reg = symbol_register(top->value.symbol);
+    /* One push of anything right after the saves only aligns the stack. */
+    const struct slot *above = state_slot_at(
+        state, (struct slot_address){value_plus(state->registers[RSP], sizeof(uint64_t))});
     return solver->graph->nodes.items[top->store].effects.operation == OPERATION_PUSH &&
-           reg != RAX && !register_in(CALLEE_SAVED, reg);
+           !is_save(top) && !(above && is_save(above));
 }
 
 static void leave(struct solver *solver, const struct node *node, struct facts *state)
@@ -195,9 +201,7 @@ static void run_node(struct solver *solver, uint32_t index)
     uint32_t after_call = state->after_call;
     if (instruction->flow == FLOW_CALL) {
         bool matters = options->starts_amid || execute_depends_on_callee(state);
-        execute_call(state,
-                     matters ? options->preserved_by(solver->graph->callees, instruction)
-                             : CALLEE_SAVED,
+        execute_call(state, options->preserved_by(solver->graph->callees, instruction, matters),
                      index);
     }
     struct facts *kept = arena_copy(&solution->arena, state, state_size(state));

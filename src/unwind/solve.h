@@ -25,8 +25,10 @@ struct solve_options {
     const struct facts *start;
     bool starts_amid; /* Unlike at an entry, nothing is known of what the stack holds. */
     size_t *budget;   /* In instructions executed; it is used up. */
-    /* The registers that a call preserves, for when that matters. */
-    register_set (*preserved_by)(struct callees *callees, const struct instruction *call);
+    /* The registers that a call preserves. `matters` if the frame depends on more than the ABI's.
+     */
+    register_set (*preserved_by)(struct callees *callees, const struct instruction *call,
+                                 bool matters);
 };
 
 /* Replaces the solution. False if the budget ran out. */

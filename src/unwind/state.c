@@ -86,6 +86,13 @@ void state_add_slot(struct facts *state, struct slot slot)
         state->partial = true;
 }
 
+void state_doubt_registers(struct facts *state, register_set registers)
+{
+    for (int reg = 0; reg < RIP; reg++)
+        if (register_in(registers, reg) && value_equals(state->registers[reg], initial(reg)))
+            state->registers[reg].symbol = symbol_made(SYMBOL_MAKER_LIMIT, reg, SYMBOL_DOUBTFUL);
+}
+
 void state_overwrite(struct facts *state, struct slot_address address, int64_t size)
 {
     size_t kept = 0;

@@ -117,6 +117,9 @@ struct slot_address state_address(const struct facts *state, enum reg base, enum
 const struct slot *state_slot_at(const struct facts *state, struct slot_address address);
 void state_add_slot(struct facts *state, struct slot slot);
 
+/* No longer knows that these registers hold their initial values. */
+void state_doubt_registers(struct facts *state, register_set registers);
+
 /* Forgets the slots that overlap `size` bytes at `address`. */
 void state_overwrite(struct facts *state, struct slot_address address, int64_t size);
 

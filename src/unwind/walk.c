@@ -139,8 +139,8 @@ static enum stack_end step(struct walk *walk, const struct position *at, struct 
         return step(walk, at, rule, caller);
 
     if (walk->stack.went_beyond && !walk->crossing.unwinder)
-        walk->crossing = (struct crossing){at->site.unwinder, at->site.address,
-                                           at->registers.values[RSP], walk->frames->count};
+        walk->crossing =
+            (struct crossing){at->site.unwinder, at->site.address, walk->frames->count};
     stack_add_witness(&walk->stack, caller->registers.values[RSP]);
     return end;
 }

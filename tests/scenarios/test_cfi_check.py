@@ -82,7 +82,7 @@ def test_a_clean_program_passes_with_its_start_up_code(compiler):
 
 
 def test_exceptions_and_cold_parts_raise_no_alarm():
-    assert len(check(build("cfi/lively.cc", "g++ -O2"), status=0)) > 20
+    assert len(check(build("cfi/lively.cc", "g++ -O2"), "--strict", status=0)) > 20
 
 
 def test_a_constructor_of_ones_own_is_not_excused():

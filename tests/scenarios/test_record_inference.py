@@ -49,9 +49,9 @@ def test_callers_beyond_the_copy_are_known_if_they_never_change():
     assert share(stacks, chain("main", "first", "large", "spin_for_first")) > 0.5
 
 
-def test_callers_beyond_the_copy_are_left_out_if_they_change():
+def test_callers_beyond_the_copy_are_a_guess_if_they_change():
     stacks, _ = record(build("unwind/callers.c"), "varying")
-    assert share(stacks, chain("[truncated]", "large")) > 0.3
+    assert share(stacks, chain("[guessed]", "large")) > 0.3
     assert share(stacks, chain("first", "large", "spin")) < 0.15
 
 

@@ -199,6 +199,15 @@ static const struct expectation expectations[] = {
     /* A routine within the function. */
     {"push %rbp; call 1f; pop %rbp; ret; 1: push %rbx; here: pop %rbx; ret", BASIS_ENTRY,
      ON(RSP, 16), SAVED(-16)},
+    /* A private routine that overwrites rbx for its caller. */
+    {"call 1f; here: ret; 1: xor %ebx,%ebx; ret", BASIS_ENTRY, ON(RSP, 8), {RULE_UNKNOWN}},
+    /* A private routine that another jumps into, with rbx overwritten. */
+    {"inc %r12; here: ret; .pushsection .text.other,\"ax\"; .type g,@function; g: inc %rbx; "
+     "{disp32} jmp here;"
+     ".size g,.-g; .popsection",
+     BASIS_ENTRY,
+     ON(RSP, 8),
+     {RULE_UNKNOWN}},
     /* A loop that probes the stack. */
     {"lea -0x8000(%rsp),%r11; 1: sub $0x1000,%rsp; orq $0,(%rsp); cmp %r11,%rsp; jne 1b;"
      "xor %r11,%r11; here: add $0x8000,%rsp; ret",
