@@ -1,5 +1,7 @@
 #include "cli/profile_input.h"
 
+#include "profile/metrics.h"
+
 struct error *profile_input_open(struct profile_input *input, struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
@@ -9,6 +11,9 @@ struct error *profile_input_open(struct profile_input *input, struct invocation 
     TRY(native_reader_open(arguments_string(arguments, "input"), WITHOUT_TIMELINE, &input->profile,
                            &input->reader));
     warnings_add_all(&call->warnings, &input->profile.warnings);
+    struct metric_choice metrics = {arguments_string(arguments, "metric"),
+                                    arguments_string(arguments, "show")};
+    TRY(metrics_choose(&input->profile, metrics));
     struct filter filter = {.thread = arguments_string(arguments, "thread"),
                             .process = arguments_string(arguments, "process"),
                             .module = arguments_string(arguments, "module")};

@@ -10,7 +10,9 @@
     {"input", 'i', "FILE", "The profile to read", .fallback = "asmscope.data"}, \
     {"thread", 0, "LIST", "Only these threads: ids, names or globs, with commas between"}, \
     {"process", 0, "LIST", "Only these processes, in the same way"}, \
-    {"module", 0, "LIST", "Only the samples taken in these executables or libraries"}
+    {"module", 0, "LIST", "Only the samples taken in these executables or libraries"}, \
+    {"metric", 0, "NAME", "The metric to sort by and to take shares of; the first by default"}, \
+    {"show", 0, "LIST", "Only these metrics, with commas between"}
 /* clang-format on */
 
 /* Zero is one that is not open. It must not move. */

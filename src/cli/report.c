@@ -7,7 +7,7 @@ enum { DEFAULT_LIMIT = 40, DEFAULT_TREE_PERCENT = 1 };
 static enum report_kind kind_of(const struct arguments *arguments)
 {
     static const enum report_kind by[] = {REPORT_FUNCTIONS, REPORT_LINES, REPORT_MODULES,
-                                          REPORT_THREADS};
+                                          REPORT_THREADS, REPORT_PROCESSES};
     if (arguments_flag(arguments, "callers"))
         return REPORT_CALLERS;
     if (arguments_flag(arguments, "callees"))
@@ -62,7 +62,7 @@ static struct error *run(struct invocation *call)
 const struct command report_command = {
     .name = "report",
     .summary = "Show where the time went: by function, line, call site or thread",
-    .usage = LIST("[OPTIONS] [--by function|line|module|thread]",
+    .usage = LIST("[OPTIONS] [--by function|line|module|thread|process]",
                   "[OPTIONS] --callers FUNCTION | --callees FUNCTION | --tree"),
     .description =
         LIST("Self is the share of the samples that were taken in a function itself. Total adds "
@@ -80,7 +80,7 @@ const struct command report_command = {
                  {"asmscope report --tree --thread 'worker*'", "Top down, in some threads"}),
     .options =
         OPTIONS({"by", 0, "KEY", "What a row is", .fallback = "function",
-                 .choices = LIST("function", "line", "module", "thread")},
+                 .choices = LIST("function", "line", "module", "thread", "process")},
                 {"callers", 0, "FUNCTION", "One row for each place that calls the function"},
                 {"callees", 0, "FUNCTION", "One row for each call that the function makes"},
                 {"tree", 0, NULL, "The tree of calls, from the roots down"},

@@ -22,7 +22,7 @@ static bool read_metrics(const string_vector *strings, struct profile *profile,
         size_t index = profile->metrics.count;
         uint32_t kind = column_at(table, kind, i);
         struct metric metric = {.kind = kind, .frequency = column_at(table, frequency, i)};
-        if (index == NATIVE_MAX_METRICS || kind > METRIC_SIMULATED ||
+        if (index == NATIVE_MAX_METRICS || kind > METRIC_ESTIMATED ||
             !strings_need(strings, table->name[i], &metric.name) ||
             !strings_find(strings, column_at(table, event, i), &metric.event) ||
             profile_add_metric(profile, &metric) != index)

@@ -156,8 +156,39 @@ void profile_add_cost(struct profile *profile, uint32_t row, uint32_t metric, ui
 
 void profile_add_sample(struct profile *profile, struct timed_sample sample)
 {
-    profile_add_cost(profile, sample.row, sample.metric, 1);
+    profile_add_weighted_sample(profile, sample, 1);
+}
+
+void profile_add_weighted_sample(struct profile *profile, struct timed_sample sample,
+                                 uint64_t weight)
+{
+    profile_add_cost(profile, sample.row, sample.metric, weight);
     vector_push(&profile->timeline, sample);
+}
+
+void profile_keep_metrics(struct profile *profile, const id_vector *metrics)
+{
+    CLEANUP(vector_deinit) typeof(profile->metrics) old = profile->metrics;
+    profile->metrics = (typeof(old)){0};
+    interner_deinit(&index_of(profile)->metrics);
+    CLEANUP(map_deinit) struct map moved = {0}; /* To the new index plus one. */
+    vector_each (metric, metrics) {
+        uint32_t index = profile_add_metric(profile, &old.items[*metric]);
+        profile->metrics.items[index].values = old.items[*metric].values;
+        map_slot(&moved, *metric)->id = index + 1;
+    }
+    for (size_t metric = 0; metric < old.count; metric++)
+        if (!map_get(&moved, metric).id)
+            vector_deinit(&old.items[metric].values);
+
+    size_t kept = 0;
+    vector_each (sample, &profile->timeline) {
+        uint64_t id = map_get(&moved, sample->metric).id;
+        sample->metric = id - 1;
+        if (id)
+            profile->timeline.items[kept++] = *sample;
+    }
+    profile->timeline.count = kept;
 }
 
 static void index_destroy(struct profile_index *index)

@@ -16,7 +16,12 @@
 #include "code/listing.h"
 
 /* Profiles store these numbers. */
-enum metric_kind { METRIC_SAMPLED, METRIC_EXACT, METRIC_SIMULATED };
+enum metric_kind {
+    METRIC_SAMPLED, /* A number of samples. */
+    METRIC_EXACT,
+    METRIC_SIMULATED,
+    METRIC_ESTIMATED, /* A number of events: each sample stands for those since the last. */
+};
 
 struct metric {
     const char *name;  /* `samples` */
@@ -143,6 +148,12 @@ static inline uint64_t profile_cost(const struct profile *profile, uint32_t row,
 
 /* Charges one sample to its row, and puts it on the timeline. */
 void profile_add_sample(struct profile *profile, struct timed_sample sample);
+void profile_add_weighted_sample(struct profile *profile, struct timed_sample sample,
+                                 uint64_t weight);
+
+/* Keeps only these metrics, which must be distinct, in this order. Not while it is being written.
+ */
+void profile_keep_metrics(struct profile *profile, const id_vector *metrics);
 
 void profile_deinit(struct profile *profile);
 

@@ -207,17 +207,20 @@ static void add_calls(struct builder *builder, const found_functions *found)
 static void add_threads(struct report *report, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
-    CLEANUP(map_deinit) struct map known = {0};
+    CLEANUP(interner_deinit) struct interner known = {0};
     vector_each (row, &selection->rows) {
         const struct profile_thread *thread =
             &profile->threads.items[profile->rows.items[*row].thread];
-        union map_value *costs = map_slot(&known, (uintptr_t)thread);
-        if (!costs->pointer) {
-            costs->pointer = costs_create(&report->arena, profile);
-            vector_push(&report->rows, {thread->name, .thread = thread, .self = costs->pointer,
-                                        .total = costs->pointer});
+        bool by_thread = report->kind == REPORT_THREADS;
+        uint64_t key[] = {thread->process_id,
+                          by_thread ? (uintptr_t)thread : (uintptr_t)thread->process_name};
+        uint32_t index = interner_add(&known, key, sizeof key);
+        if (index == report->rows.count) {
+            uint64_t *costs = costs_create(&report->arena, profile);
+            vector_push(&report->rows, {by_thread ? thread->name : thread->process_name,
+                                        .thread = thread, .self = costs, .total = costs});
         }
-        costs_add_row(profile, costs->pointer, *row);
+        costs_add_row(profile, report->rows.items[index].self, *row);
     }
 }
 
@@ -257,6 +260,7 @@ static void add_rows(struct report *report, const struct selection *selection,
         run_tally(&builder, visit_modules, &report->rows);
         break;
     case REPORT_THREADS:
+    case REPORT_PROCESSES:
         add_threads(report, selection);
         break;
     case REPORT_CALLERS:

@@ -18,6 +18,7 @@ enum report_kind {
     REPORT_LINES,
     REPORT_MODULES,
     REPORT_THREADS,
+    REPORT_PROCESSES,
     REPORT_CALLERS, /* A row is a call of the subject, and is named after the caller. */
     REPORT_CALLEES, /* A row is a call by the subject, and is named after the callee. */
     REPORT_TREE,    /* A row is a path of calls. Each is followed by its descendants. */
@@ -39,7 +40,7 @@ struct report_row {
     const char *name;
     const struct profile_module *module;
     const struct profile_function *function; /* NULL for a function that was only seen inlined. */
-    const struct profile_thread *thread;
+    const struct profile_thread *thread;     /* Of a process, any one of its threads. */
     uint64_t *self, *total;
 
     /* Of a line or a call site. */

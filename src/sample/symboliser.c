@@ -207,7 +207,7 @@ struct error *symboliser_add(struct symboliser *symboliser, const struct trace *
         if (guessed && row.end == STACK_COMPLETE)
             row.end = STACK_GUESSED;
     }
-    profile_add_sample(profile, (struct timed_sample){.nanoseconds = trace->nanoseconds,
-                                                      .row = profile_add_row(profile, row)});
+    struct timed_sample sample = {trace->nanoseconds, profile_add_row(profile, row), trace->metric};
+    profile_add_weighted_sample(profile, sample, trace->weight);
     return NULL;
 }

@@ -10,7 +10,7 @@
 
 struct symboliser;
 
-/* Samples go to the profile's first metric. */
+/* The profile must have the metrics that the traces name. */
 struct symboliser *symboliser_create(struct profile *profile, struct profile_sink sink,
                                      bool with_sources);
 void symboliser_destroy(struct symboliser *symboliser);

@@ -16,6 +16,8 @@ struct trace_frame {
 struct trace {
     uint64_t nanoseconds; /* Since the first event. */
     struct profile_thread thread;
+    uint32_t metric;
+    uint64_t weight;
     enum stack_end end;
     size_t frame_count;          /* 0 if the sampled address lies in no mapping. */
     struct trace_frame frames[]; /* Innermost first. */

@@ -150,6 +150,8 @@ static struct trace *trace_sample(struct tracer *tracer, const struct event *eve
                    .thread_id = event->thread_id,
                    .name = tasks_thread_name(process, event->thread_id),
                    .process_name = process->name},
+        .metric = event->sample.metric,
+        .weight = event->sample.weight ?: 1,
         .end = end,
     };
     vector_each (frame, &tracer->frames)

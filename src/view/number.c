@@ -43,3 +43,17 @@ struct number number_bytes(uint64_t size)
     snprintf(number.text, sizeof number.text, "%.1f %cB", scaled, *prefix);
     return number;
 }
+
+struct number number_brief(uint64_t value)
+{
+    if (value < 10000)
+        return number_grouped(value);
+    const char *prefix = "kMGTPE";
+    double scaled = value / 1e3;
+    for (; scaled >= 999.5; prefix++)
+        scaled /= 1e3;
+    int decimals = (scaled < 99.95) + (scaled < 9.995);
+    struct number number;
+    snprintf(number.text, sizeof number.text, "%.*f%c", decimals, scaled, *prefix);
+    return number;
+}

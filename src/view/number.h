@@ -13,6 +13,9 @@ struct number {
 /* 1,234,567 */
 struct number number_grouped(uint64_t value);
 
+/* At most five columns: 9,999 then 10.0k, 123k, 1.23M */
+struct number number_brief(uint64_t value);
+
 /* 12.3%. Only nothing is 0.0% and only the whole is 100.0%: near them come <0.1% and 99.9%. */
 struct number number_percent(uint64_t part, uint64_t whole);
 

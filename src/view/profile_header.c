@@ -33,9 +33,11 @@ static void write_metric(struct terminal *terminal, const struct selection *sele
         text_add_format(&line, " chosen from %s", number_grouped(all).text);
     }
     text_add_format(&line, " %s", metric->name);
-    if (metric->event && *metric->event)
+    if (metric->event && *metric->event && !string_equals(metric->event, metric->name))
         text_add_format(&line, " of %s", metric->event);
-    if (metric->frequency)
+    if (metric->kind == METRIC_ESTIMATED)
+        text_add(&line, " (estimated from samples)");
+    else if (metric->frequency)
         text_add_format(&line, " at %u Hz", metric->frequency);
     if (metric->kind == METRIC_SIMULATED)
         text_add(&line, " (simulated)");
@@ -96,7 +98,7 @@ static void write_unseen(struct terminal *terminal, const char *about, uint64_t 
 void profile_header_write_unseen_time(struct terminal *terminal, const struct profile *profile)
 {
     const struct metric *metric = profile->metrics.items;
-    if (!profile->metrics.count || !metric->frequency)
+    if (!profile->metrics.count || metric->kind != METRIC_SAMPLED || !metric->frequency)
         return;
     const struct profile_run *run = &profile->run;
     uint64_t system = run->system_nanoseconds, user = run->user_nanoseconds, all = system + user;

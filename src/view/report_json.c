@@ -40,8 +40,10 @@ static json_t *json_run(const struct profile_run *run)
 
 static json_t *json_metric(const struct metric *metric)
 {
-    static const char *const kinds[] = {
-        [METRIC_SAMPLED] = "sampled", [METRIC_EXACT] = "exact", [METRIC_SIMULATED] = "simulated"};
+    static const char *const kinds[] = {[METRIC_SAMPLED] = "sampled",
+                                        [METRIC_EXACT] = "exact",
+                                        [METRIC_SIMULATED] = "simulated",
+                                        [METRIC_ESTIMATED] = "estimated"};
     json_t *object = json_object();
     put(object, "name", json_text(metric->name));
     put(object, "event", json_text(metric->event));
@@ -93,6 +95,9 @@ static void put_identity(json_t *object, enum report_kind kind, const struct rep
     case REPORT_THREADS:
         put(object, "tid", json_count(row->thread->thread_id));
         put(object, "process", json_text(row->thread->process_name));
+        put(object, "pid", json_count(row->thread->process_id));
+        break;
+    case REPORT_PROCESSES:
         put(object, "pid", json_count(row->thread->process_id));
         break;
     case REPORT_CALLERS:

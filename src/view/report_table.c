@@ -12,6 +12,7 @@ enum {
     PERCENT_WIDTH = sizeof " 100.0%" - 1,
     GAP = 2,
     MIN_NAME_WIDTH = 12,
+    GOOD_NAME_WIDTH = 24,
     DETAIL_PARTS = 4,        /* The detail takes at most one in so many columns, */
     MODULE_DETAIL_PARTS = 2, /* and more where it is what the row is about. */
     DETAIL_MAX_PADDING = 32,
@@ -23,9 +24,12 @@ struct layout {
     struct terminal *terminal;
     const struct report_table *table;
     const struct profile *profile;
-    bool has_total;                 /* Or it would only repeat the self cost. */
-    bool total_first;               /* The rows are sorted by it. */
-    size_t *count_widths;           /* By metric. */
+    bool has_total;       /* Or it would only repeat the self cost. */
+    bool total_first;     /* The rows are sorted by it. */
+    size_t metric_count;  /* Those that are shown, */
+    size_t exact_count;   /* and how many of them keep all their digits. */
+    size_t *count_widths; /* By metric. */
+    bool has_details;
     size_t detail_at, detail_width; /* The most that a detail may take. */
     size_t name_at;
 };
@@ -44,7 +48,7 @@ static void measure_details(struct layout *layout)
 {
     const struct report_table *table = layout->table;
     layout->name_at = layout->detail_at;
-    if (!table->detail_title)
+    if (!layout->has_details)
         return;
     size_t widest = width_of(table->detail_title);
     vector_each (line, &table->lines)
@@ -56,26 +60,58 @@ static void measure_details(struct layout *layout)
         (unlimited ? MIN(widest, (size_t)DETAIL_MAX_PADDING) : layout->detail_width) + GAP;
 }
 
-static void measure(struct layout *layout)
+static struct number format_count(const struct layout *layout, const struct report_row *row,
+                                  size_t metric)
 {
-    layout->has_total = layout->table->view->report->kind != REPORT_THREADS;
-    layout->total_first = layout->has_total && layout->table->view->report->order == ORDER_BY_TOTAL;
+    uint64_t count = counts_of(layout, row)[metric];
+    if (!count)
+        return (struct number){""};
+    return metric < layout->exact_count ? number_grouped(count) : number_brief(count);
+}
+
+/* Says whether the names have room enough. */
+static bool measure(struct layout *layout)
+{
     size_t at = layout->has_total ? 2 * PERCENT_WIDTH : PERCENT_WIDTH;
-    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
+    for (size_t metric = 0; metric < layout->metric_count; metric++) {
         size_t width = width_of(layout->profile->metrics.items[metric].name);
         vector_each (line, &layout->table->lines)
-            width = MAX(width, strlen(number_grouped(counts_of(layout, line->row)[metric]).text));
-        width += metric ? GAP : 0;
+            width = MAX(width, strlen(format_count(layout, line->row, metric).text));
+        if (metric)
+            width += metric < layout->exact_count ? GAP : 1;
         layout->count_widths[metric] = width;
         at += width;
     }
     layout->detail_at = at + GAP;
     measure_details(layout);
+    return layout->name_at + GOOD_NAME_WIDTH <= layout->terminal->width;
+}
+
+/* Several metrics make room for the names by giving up the least useful thing first. */
+static void fit(struct layout *layout)
+{
+    const struct report *report = layout->table->view->report;
+    layout->has_total = report->kind != REPORT_THREADS && report->kind != REPORT_PROCESSES;
+    layout->total_first = layout->has_total && report->order == ORDER_BY_TOTAL;
+    layout->has_details = layout->table->detail_title;
+    layout->metric_count = layout->exact_count = layout->profile->metrics.count;
+    if (measure(layout) || layout->metric_count == 1)
+        return;
+    layout->exact_count = 1;
+    if (measure(layout))
+        return;
+    layout->has_details &= report->kind != REPORT_FUNCTIONS;
+    if (measure(layout))
+        return;
+    layout->exact_count = 0;
+    while (!measure(layout) && layout->metric_count > 1 &&
+           layout->name_at + MIN_NAME_WIDTH > layout->terminal->width)
+        layout->metric_count--;
 }
 
 static void add_detail(struct text *out, const struct layout *layout, const struct table_line *line)
 {
-    if (!line->detail)
+    if (!line->detail || !layout->has_details)
         return;
     size_t tail = width_of(line->detail_tail);
     display_add_cut(out, line->detail, strlen(line->detail), MAX(layout->detail_width, tail) - tail,
@@ -171,21 +207,26 @@ static const char **choose_tags(const struct layout *layout, struct arena *arena
     return tags;
 }
 
+static void write_metric_title(const struct layout *layout, size_t metric)
+{
+    CLEANUP(freep) char *title = string_copy(layout->profile->metrics.items[metric].name);
+    title[0] = toupper((unsigned char)title[0]);
+    terminal_write_right(layout->terminal, STYLE_HEADING, title, layout->count_widths[metric]);
+}
+
 static void write_titles(const struct layout *layout)
 {
     struct terminal *terminal = layout->terminal;
-    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++) {
-        CLEANUP(freep) char *title = string_copy(layout->profile->metrics.items[metric].name);
-        title[0] = toupper((unsigned char)title[0]);
-        terminal_write_right(terminal, STYLE_HEADING, title, layout->count_widths[metric]);
-    }
+    write_metric_title(layout, 0);
     terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Total" : "Self",
                          PERCENT_WIDTH);
     if (layout->has_total)
         terminal_write_right(terminal, STYLE_HEADING, layout->total_first ? "Self" : "Total",
                              PERCENT_WIDTH);
+    for (size_t metric = 1; metric < layout->metric_count; metric++)
+        write_metric_title(layout, metric);
     terminal_pad_to(terminal, layout->detail_at);
-    if (layout->table->detail_title)
+    if (layout->has_details)
         terminal_write_cut(terminal, STYLE_HEADING, layout->table->detail_title,
                            layout->detail_width);
     terminal_pad_to(terminal, layout->name_at);
@@ -207,17 +248,21 @@ static void write_share(const struct layout *layout, uint64_t cost, bool is_self
                          cost ? number_percent(cost, whole).text : "", PERCENT_WIDTH);
 }
 
+static void write_count(const struct layout *layout, const struct report_row *row, size_t metric)
+{
+    terminal_write_right(layout->terminal, STYLE_FAINT, format_count(layout, row, metric).text,
+                         layout->count_widths[metric]);
+}
+
 static void write_costs(const struct layout *layout, const struct report_row *row)
 {
-    const uint64_t *counts = counts_of(layout, row);
-    for (size_t metric = 0; metric < layout->profile->metrics.count; metric++)
-        terminal_write_right(layout->terminal, STYLE_FAINT,
-                             counts[metric] ? number_grouped(counts[metric]).text : "",
-                             layout->count_widths[metric]);
-    write_share(layout, counts[0], !layout->total_first);
+    write_count(layout, row, 0);
+    write_share(layout, counts_of(layout, row)[0], !layout->total_first);
     if (layout->has_total)
         write_share(layout, layout->total_first ? row->self[0] : row->total[0],
                     layout->total_first);
+    for (size_t metric = 1; metric < layout->metric_count; metric++)
+        write_count(layout, row, metric);
 }
 
 static void write_line(const struct layout *layout, const struct table_line *line, const char *tag)
@@ -243,16 +288,30 @@ static void write_line(const struct layout *layout, const struct table_line *lin
     terminal_newline(terminal);
 }
 
+static void write_hidden_metrics(const struct layout *layout)
+{
+    if (layout->metric_count == layout->profile->metrics.count)
+        return;
+    CLEANUP(text_deinit) struct text words = {0};
+    text_add(&words, "No room for");
+    for (size_t metric = layout->metric_count; metric < layout->profile->metrics.count; metric++)
+        text_add_format(&words, " %s", layout->profile->metrics.items[metric].name);
+    text_add(&words, "; choose with --show.");
+    terminal_write_wrapped(layout->terminal, STYLE_FAINT, text_string(&words), 0);
+    terminal_newline(layout->terminal);
+}
+
 void report_table_write(struct terminal *terminal, const struct report_table *table)
 {
     struct layout layout = {terminal, table, table->view->selection->profile};
     CLEANUP(arena_deinit) struct arena arena = {0};
     layout.count_widths = arena_array(&arena, size_t, layout.profile->metrics.count);
-    measure(&layout);
+    fit(&layout);
     const char **tags = choose_tags(&layout, &arena);
     write_titles(&layout);
     for (size_t i = 0; i < table->lines.count && !terminal_is_gone(terminal); i++)
         write_line(&layout, &table->lines.items[i], tags[i]);
+    write_hidden_metrics(&layout);
 }
 
 void report_table_deinit(struct report_table *table)

@@ -1,7 +1,7 @@
 /*
  * The table of a report: the cost that it is sorted by, as a count and as a share, then the other
- * share, a narrow detail such as the module, and the name, which takes the rest of the line.
- * Different things that would read the same get a tag after their name.
+ * share, the other metrics, a narrow detail such as the module, and the name, which takes the rest
+ * of the line. Different things that would read the same get a tag after their name.
  */
 #pragma once
 

@@ -112,6 +112,9 @@ static struct table_line line_of(struct report_table *table, const struct termin
         return line_of_module(table, row);
     case REPORT_THREADS:
         return line_of_thread(table, row);
+    case REPORT_PROCESSES:
+        return (struct table_line){row, arena_format(&table->arena, "%u", row->thread->process_id),
+                                   .identity = row};
     case REPORT_CALLERS:
     case REPORT_CALLEES:
         return line_of_call(table, row);
@@ -205,7 +208,7 @@ static void write_rows(struct terminal *terminal, const struct report_view *view
         [REPORT_FUNCTIONS] = {"Module", "Function"}, [REPORT_LINES] = {"Line", "Function"},
         [REPORT_MODULES] = {"Module", "Folder"},     [REPORT_THREADS] = {"Process", "Thread"},
         [REPORT_CALLERS] = {"Call site", "Caller"},  [REPORT_CALLEES] = {"Call site", "Callee"},
-        [REPORT_TREE] = {NULL, "Function"},
+        [REPORT_TREE] = {NULL, "Function"},          [REPORT_PROCESSES] = {"Id", "Process"},
     };
     enum report_kind kind = view->report->kind;
     CLEANUP(report_table_deinit)
@@ -290,8 +293,9 @@ void report_view_text(struct terminal *terminal, const struct report_view *view)
             "The profile holds no samples. Record a longer run, or raise the rate with -F.");
     else
         write_paragraph(terminal, STYLE_PLAIN, "The profile ends before its first samples.");
-    if (report->mostly_inlined && report->kind != REPORT_MODULES && report->kind != REPORT_THREADS)
+    if (report->mostly_inlined && report->kind != REPORT_MODULES &&
+        report->kind != REPORT_THREADS && report->kind != REPORT_PROCESSES)
         write_paragraph(
             terminal, STYLE_FAINT,
-            "Most samples are in inlined code; --inlines shows it under its own names.");
+            "Most of the cost is in inlined code; --inlines shows it under its own names.");
 }

@@ -1,3 +1,4 @@
+#include "profile/metrics.h"
 #include "support/random_profile.h"
 #include "support/spelt_profile.h"
 #include "view/display.h"
@@ -157,6 +158,51 @@ TEST(every_view_fits_with_several_metrics)
     }
 }
 
+/* One function has costs of up to ten digits. The other has little but `Bi`. */
+static struct profile counted(const char *names)
+{
+    struct profile profile = {0};
+    uint32_t dear = spelt_profile_add(&profile, "libc.so.6!a_name_of_twenty_letters", 0, 1);
+    uint32_t emit = spelt_profile_add(&profile, "emit", STACK_COMPLETE, 1);
+    CLEANUP(freep) char *copy = string_copy(names);
+    uint64_t cost = 9876543210;
+    for (char *rest = copy, *name; (name = strsep(&rest, ",")); cost = cost / 3 + 10000) {
+        uint32_t metric = profile_add_metric(&profile, &(struct metric){name, "", METRIC_EXACT});
+        profile_add_cost(&profile, dear, metric, cost);
+        profile_add_cost(&profile, emit, metric, string_equals(name, "Bi") ? 2 * cost : 7);
+    }
+    assert_ok(metrics_choose(&profile, (struct metric_choice){.shown = names}));
+    return profile;
+}
+
+static char *functions_of(const struct profile *profile)
+{
+    return text_of(profile, (struct report_query){0}, NULL, (struct report_bounds){0});
+}
+
+TEST(metrics_give_up_digits_before_names_are_cut)
+{
+    CLEANUP(profile_deinit) struct profile two = counted("Ir,Dr"), five = counted("Ir,Dr,Dw,Bc,Bi");
+    assert_shows(functions_of(&two), "9,876,543,210  99.9%  99.9%  3,292,191,070  libc    a_name");
+    assert_shows(functions_of(&five),
+                 "           Ir   Self  Total    Dr    Dw   Bc   Bi  Function\n"
+                 "9,876,543,210  99.9%  99.9% 3.29G 1.10G 366M 122M  a_name_of_twenty_letters\n"
+                 "            7  <0.1%  <0.1%     7     7    7 244M  emit\n");
+    CLEANUP(profile_deinit)
+    struct profile many = counted("Ir,Dr,Dw,Bc,Bi,I1mr,ILmr,D1mr,DLmr,D1mw,DLmw,Bcm,Bim");
+    assert_shows(functions_of(&many), "DLmw Bcm Bim; choose with --show.");
+}
+
+TEST(the_chosen_metric_sorts_and_gives_the_shares)
+{
+    CLEANUP(profile_deinit) struct profile profile = counted("Ir,Dr,Dw,Bc,Bi");
+    CLEANUP(error_destroyp)
+    struct error *error = metrics_choose(&profile, (struct metric_choice){.shown = "Ir,Dx"});
+    assert_non_null(strstr(error->message, "no metric 'Dx'; choose from Ir, Dr, Dw, Bc, Bi"));
+    assert_ok(metrics_choose(&profile, (struct metric_choice){"bi", "Ir, Bi,ir"}));
+    assert_shows(functions_of(&profile), "  66.7%  66.7%              7  app     emit\n121,");
+}
+
 TEST(an_empty_profile_says_so)
 {
     CLEANUP(profile_deinit) struct profile profile = {.run.finished = true};
@@ -176,6 +222,8 @@ int main(void)
         cmocka_unit_test(a_tree_that_forks_at_every_level_still_fits),
         cmocka_unit_test(plain_recursion_is_one_line_of_the_tree),
         cmocka_unit_test(every_view_fits_with_several_metrics),
+        cmocka_unit_test(metrics_give_up_digits_before_names_are_cut),
+        cmocka_unit_test(the_chosen_metric_sorts_and_gives_the_shares),
         cmocka_unit_test(an_empty_profile_says_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,16 @@
+/*
+ * Choosing metrics. Every query sorts, and takes its shares, by a profile's first metric. So to
+ * look at a profile by another one is to bring that to the front.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+/* A metric goes by its name or by that of its event, in any case. */
+struct metric_choice {
+    const char *leading; /* NULL for the first of those that are shown. */
+    const char *shown;   /* A list with commas; NULL for all. The leading one is always shown. */
+};
+
+/* Drops the other metrics from the profile. Fails, and says what there is, on an unknown name. */
+struct error *metrics_choose(struct profile *profile, struct metric_choice choice);
