@@ -33,8 +33,8 @@ static struct error *run(struct invocation *call)
     TRY(check_output(path, arguments->operands));
     struct recorder_options options = {
         .command = arguments->operands,
-        .event = arguments_string(arguments, "event"),
-        .frequency = arguments_number(arguments, "freq"),
+        .sampler = {.event = arguments_string(arguments, "event"),
+                    .frequency = arguments_number(arguments, "freq")},
         .duration = arguments_real(arguments, "duration") * SECOND,
         .with_sources = !arguments_flag(arguments, "no-source"),
     };

@@ -10,7 +10,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -224,6 +223,12 @@ void child_note_end(struct child *child, int wait_status, struct child_end *end)
     stop_standing_in(child);
 }
 
+void child_note_usage(struct child_end *end, const struct rusage *usage)
+{
+    end->user_nanoseconds = nanoseconds_of(usage->ru_utime);
+    end->system_nanoseconds = nanoseconds_of(usage->ru_stime);
+}
+
 bool child_attend(struct child *child, struct child_end *end)
 {
     child_relay_signals(child);
@@ -234,8 +239,7 @@ bool child_attend(struct child *child, struct child_end *end)
         return false;
     }
     child_note_end(child, status, end);
-    end->user_nanoseconds = nanoseconds_of(usage.ru_utime);
-    end->system_nanoseconds = nanoseconds_of(usage.ru_stime);
+    child_note_usage(end, &usage);
     return true;
 }
 

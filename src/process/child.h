@@ -14,6 +14,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct child;
@@ -48,8 +49,9 @@ void child_wait(struct child *child, struct child_end *end);
 /*
  * A tracer must do the waiting itself. It calls these in place of child_attend: when the descriptor
  * is readable; when it is idle, with the signal that has stopped the child, or 0; and with the
- * status that it has reaped, which gives no times.
+ * status that it has reaped, and the times if it wants them.
  */
 void child_relay_signals(struct child *child);
 void child_follow_traced_stop(struct child *child, int stopped_by);
 void child_note_end(struct child *child, int wait_status, struct child_end *end);
+void child_note_usage(struct child_end *end, const struct rusage *usage);

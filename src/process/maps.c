@@ -1,27 +1,45 @@
 #include "process/maps.h"
 
+#include "process/proc.h"
+
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 /* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
-static void read_line(struct code_maps *maps, char *line)
+static void read_line(struct memory_maps *maps, char *line)
 {
     const char *fields[5];
     array_each (field, fields)
         *field = strsep(&line, " ");
-    const char *path = line ? line + strspn(line, " ") : "";
-    if (path[0] != '/' || !strchr(fields[1], 'x') || !strchr(fields[1], 'p'))
+    if (!fields[4])
         return;
     char *dash;
-    struct code_map map = {.start = {strtoull(fields[0], &dash, 16)}};
+    struct memory_map map = {.start = {strtoull(fields[0], &dash, 16)}};
     map.end.value = strtoull(dash + 1, NULL, 16);
+    map.is_readable = strchr(fields[1], 'r');
+    map.is_code = strchr(fields[1], 'x');
+    map.is_private = strchr(fields[1], 'p');
     map.offset = strtoull(fields[2], NULL, 16);
     map.inode = strtoull(fields[4], NULL, 10);
-    map.path = arena_copy(&maps->arena, path, strcspn(path, "\n"));
+    map.path = line ? line + strspn(line, " ") : "";
     vector_push(&maps->all, map);
+}
+
+void memory_maps_read(struct memory_maps *maps, pid_t id)
+{
+    maps->all.count = 0;
+    if (!proc_read(id, "maps", &maps->text))
+        return;
+    for (char *rest = text_string(&maps->text); rest;)
+        read_line(maps, strsep(&rest, "\n"));
+}
+
+void memory_maps_deinit(struct memory_maps *maps)
+{
+    vector_deinit(&maps->all);
+    text_deinit(&maps->text);
 }
 
 void code_maps_read(struct code_maps *maps, pid_t id)
@@ -32,13 +50,12 @@ void code_maps_read(struct code_maps *maps, pid_t id)
     if (length > 0)
         maps->program = arena_copy(&maps->arena, program, length);
 
-    FILE *file = fopen(arena_format(&maps->arena, "/proc/%d/maps", id), "re");
-    if (!file)
-        return;
-    CLEANUP(freep) char *line = NULL;
-    for (size_t capacity = 0; getline(&line, &capacity, file) > 0;)
-        read_line(maps, line);
-    (void)fclose(file);
+    CLEANUP(memory_maps_deinit) struct memory_maps memory = {0};
+    memory_maps_read(&memory, id);
+    vector_each (map, &memory.all)
+        if (map->path[0] == '/' && map->is_code && map->is_private)
+            vector_push(&maps->all, {map->start, map->end, map->offset, map->inode,
+                                     arena_copy(&maps->arena, map->path, strlen(map->path))});
 }
 
 void code_maps_deinit(struct code_maps *maps)

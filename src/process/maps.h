@@ -1,10 +1,28 @@
-/* The files that a live process has mapped as code, from /proc. */
+/* What a live process has mapped, from /proc: all of it, or just the files that are code. */
 #pragma once
 
 #include "base/address.h"
 #include "base/arena.h"
+#include "base/text.h"
 
 #include <sys/types.h>
+
+struct memory_map {
+    struct run_addr start, end;
+    uint64_t offset, inode;
+    const char *path; /* "" if it has no name. */
+    bool is_readable, is_code, is_private;
+};
+
+/* Zero is empty. */
+struct memory_maps {
+    VECTOR(struct memory_map) all; /* By address. */
+    struct text text;              /* Holds the paths. */
+};
+
+/* Through any of its threads. There are none if that is gone, or is not ours to look at. */
+void memory_maps_read(struct memory_maps *maps, pid_t id);
+void memory_maps_deinit(struct memory_maps *maps);
 
 struct code_map {
     struct run_addr start, end;

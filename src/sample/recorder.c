@@ -1,8 +1,6 @@
 #include "sample/recorder.h"
 
 #include "base/clock.h"
-#include "process/program.h"
-#include "sample/perf_source.h"
 #include "sample/pipeline.h"
 
 #include <cpuid.h>
@@ -18,8 +16,8 @@ enum { LARGE_BLOCK = 512 << 10 };
 
 struct recorder {
     const struct recorder_options *options;
-    struct child *child;
-    struct perf_source *source; /* NULL once sampling has stopped. */
+    struct target target;
+    struct sampler *sampler; /* NULL once sampling has stopped. */
     struct profile *profile;
     struct profile_sink sink;
     uint64_t start_time;
@@ -43,10 +41,9 @@ struct error *recorder_prepare(const struct recorder_options *options, struct re
 {
     CLEANUP(recorder_destroyp) struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
     recorder->options = options;
-    TRY(child_create(options->command, &recorder->child));
+    TRY(target_init(&recorder->target, options->command, options->process));
     adjust_own_process();
-    struct perf_request request = {child_id(recorder->child), options->event, options->frequency};
-    TRY(perf_source_create(&request, &recorder->source));
+    TRY(sampler_open_perf(&options->sampler, &recorder->target, &recorder->sampler));
     *prepared = TAKE(recorder);
     return NULL;
 }
@@ -63,14 +60,11 @@ static const char *processor_name(struct profile *profile)
 
 static void describe_run(const struct recorder *recorder, struct profile *profile)
 {
-    CLEANUP(freep) char *command = program_quote_command(recorder->options->command);
-    profile->run.command = profile_string(profile, command);
+    if (recorder->target.command)
+        profile->run.command = profile_string(profile, recorder->target.command);
     profile->run.processor = processor_name(profile);
     profile->run.started = time(NULL);
-    profile_add_metric(profile, &(struct metric){.name = "samples",
-                                                 .event = perf_source_event(recorder->source),
-                                                 .kind = METRIC_SAMPLED,
-                                                 .frequency = recorder->options->frequency});
+    recorder->sampler->describe(recorder->sampler, profile);
 }
 
 struct error *recorder_start(struct recorder *recorder, struct profile *profile,
@@ -81,7 +75,7 @@ struct error *recorder_start(struct recorder *recorder, struct profile *profile,
     describe_run(recorder, profile);
     TRY(sink.checkpoint(sink.context, profile));
     recorder->start_time = clock_now(CLOCK_MONOTONIC);
-    return child_release(recorder->child);
+    return target_release(&recorder->target);
 }
 
 static uint64_t elapsed(const struct recorder *recorder)
@@ -89,26 +83,30 @@ static uint64_t elapsed(const struct recorder *recorder)
     return clock_now(CLOCK_MONOTONIC) - recorder->start_time;
 }
 
-/* Until the command ends, the duration is over or the sink fails. Says whether it was the first. */
+/* Until the target or the duration is over, or the sink fails. Says whether it was the first. */
 static bool sample(struct recorder *recorder, struct pipeline *pipeline,
                    struct recorder_outcome *outcome)
 {
     CLEANUP(vector_deinit) event_vector events = {0};
     uint64_t duration = recorder->options->duration ?: UINT64_MAX;
+    struct sampler *sampler = recorder->sampler;
     bool ended = false;
     for (uint64_t now;
          !ended && !pipeline_has_failed(pipeline) && (now = elapsed(recorder)) < duration;) {
         uint64_t sleep = duration - now < LONGEST_SLEEP ? duration - now : LONGEST_SLEEP;
-        perf_source_wait(recorder->source, child_descriptor(recorder->child),
-                         (sleep + MILLISECOND - 1) / MILLISECOND);
-        perf_source_read(recorder->source, &events);
+        ended = sampler->follow(sampler, (sleep + MILLISECOND - 1) / MILLISECOND, &events);
         pipeline_feed(pipeline, &events);
-        ended = child_attend(recorder->child, &outcome->end);
     }
-    outcome->children_run_on = ended && perf_source_has_threads(recorder->source);
-    perf_source_stop(recorder->source, &events);
+    outcome->children_run_on = sampler->stop(sampler, &events) && ended && recorder->target.child;
     pipeline_feed(pipeline, &events);
     return ended;
+}
+
+static void close_sampler(struct recorder *recorder)
+{
+    if (recorder->sampler)
+        recorder->sampler->destroy(recorder->sampler);
+    recorder->sampler = NULL;
 }
 
 struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *outcome)
@@ -118,9 +116,9 @@ struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *o
     TRY(pipeline_start(profile, recorder->sink, recorder->options->with_sources, &pipeline));
     outcome->stopped_early = !sample(recorder, pipeline, outcome);
     uint64_t sampled_for = elapsed(recorder);
-    perf_source_destroy(TAKE(recorder->source));
-    if (outcome->stopped_early)
-        child_wait(recorder->child, &outcome->end);
+    close_sampler(recorder);
+    target_finish(&recorder->target);
+    outcome->end = recorder->target.end;
     TRY(pipeline_finish(pipeline));
 
     profile->run.nanoseconds = sampled_for;
@@ -134,8 +132,7 @@ struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *o
 
 void recorder_destroy(struct recorder *recorder)
 {
-    if (recorder->source)
-        perf_source_destroy(recorder->source);
-    child_destroyp(&recorder->child);
+    close_sampler(recorder);
+    target_deinit(&recorder->target);
     free(recorder);
 }

@@ -1,18 +1,17 @@
 /*
- * A recorder runs one command and samples it into a profile.
+ * A recorder samples one target into a profile: a command that it runs, or a running process.
  *
  * It goes in three steps, so that all that can fail early does so before the command runs, and the
  * caller need not touch its output until the command is known to run.
  */
 #pragma once
 
-#include "process/child.h"
-#include "profile/profile.h"
+#include "sample/sampler.h"
 
 struct recorder_options {
-    char *const *command; /* Ends with NULL. */
-    const char *event;    /* NULL for the best that there is. */
-    uint32_t frequency;
+    char *const *command; /* Ends with NULL. Or NULL, and then `process` counts. */
+    pid_t process;
+    struct sampler_options sampler;
     uint64_t duration; /* Nanoseconds after which sampling stops; 0 for no limit. */
     bool with_sources;
 };
@@ -25,7 +24,7 @@ struct recorder_outcome {
 
 struct recorder;
 
-/* Finds the program and opens the events. The options must outlive the recorder. */
+/* Finds the program and opens the sampler. The options must outlive the recorder. */
 struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared);
 
 /*
@@ -35,7 +34,7 @@ struct error *recorder_prepare(const struct recorder_options *options, struct re
 struct error *recorder_start(struct recorder *recorder, struct profile *profile,
                              struct profile_sink sink);
 
-/* Fills the profile until the command ends. The last checkpoint is left to the caller. */
+/* Fills the profile until the target is over. The last checkpoint is left to the caller. */
 struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *outcome);
 
 /* A command that still runs, as after a failure, is left to finish, and waited for. */
