@@ -12,7 +12,7 @@
 #include "runtime/signals.h"
 #include "runtime/switch.h"
 
-enum { TRAP_FLAG = 0x100 };
+enum { TRAP_FLAG = 0x100, ALIGNMENT_CHECK = 0x40000 };
 
 static const uint8_t context_index[RIP] = {
     REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
@@ -69,7 +69,9 @@ static bool settle(struct thread *thread, greg_t *registers)
 
 static void settle_or_step(struct thread *thread, greg_t *registers)
 {
-    thread->is_stepping = !settle(thread, registers);
+    if (thread->lacks_alignment_check)
+        return;
+    thread->is_stepping = thread->has_signal && !settle(thread, registers);
     registers[REG_EFL] = (registers[REG_EFL] & ~TRAP_FLAG) | (thread->is_stepping ? TRAP_FLAG : 0);
 }
 
@@ -100,6 +102,11 @@ static void keep(struct thread *thread, const siginfo_t *information, ucontext_t
     *mask = ~FAULT_SIGNALS;
 }
 
+static bool is_in_comparison(const uint8_t *host)
+{
+    return cache_holds(host) && !step_at(cache_block_at(host), host);
+}
+
 static void catch_fault(struct thread *thread, int number, siginfo_t *information,
                         ucontext_t *context)
 {
@@ -107,7 +114,13 @@ static void catch_fault(struct thread *thread, int number, siginfo_t *informatio
     const uint8_t *host = pointer_to(registers[REG_RIP]);
     bool is_trace = number == SIGTRAP && information->si_code == TRAP_TRACE;
     if (is_trace && thread->is_stepping) {
+        registers[REG_EFL] |= thread->lacks_alignment_check ? ALIGNMENT_CHECK : 0;
+        thread->lacks_alignment_check = false;
         settle_or_step(thread, registers);
+    } else if (number == SIGBUS && information->si_code == BUS_ADRALN && is_in_comparison(host)) {
+        /* The JVM turns the check on for a moment, in code that is compared as it is entered. */
+        registers[REG_EFL] = (registers[REG_EFL] & ~ALIGNMENT_CHECK) | TRAP_FLAG;
+        thread->lacks_alignment_check = thread->is_stepping = true;
     } else if (host == switch_copy_instruction) {
         registers[REG_RIP] = (greg_t)switch_copy_fail;
     } else if (is_trace || !cache_holds(host)) {
@@ -129,6 +142,7 @@ static void catch_fault(struct thread *thread, int number, siginfo_t *informatio
 
 void signals_catch(int number, siginfo_t *information, void *context)
 {
+    __builtin_ia32_writeeflags_u64(0); /* The kernel leaves the program's alignment check on. */
     struct thread *thread = thread_self();
     ucontext_t *interrupted = context;
     if (SIGNAL_BIT(number) & FAULT_SIGNALS && information->si_code > 0) {

@@ -69,7 +69,8 @@ function switch_enter
 .Ldispatch:
 	lea	dispatch(%rip),%rbx
 1:	mov	%gs:THREAD_STACK_TOP,%rsp
-	cld
+	push	$0	/* No direction flag, and no alignment check. */
+	popf
 	mov	runtime_fs(%rip),%rax
 	wrfsbase %rax
 	mov	%gs:THREAD_SELF,%rdi

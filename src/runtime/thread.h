@@ -67,7 +67,8 @@ struct thread {
     uint64_t pc; /* The program's next instruction. */
     atomic_bool is_in_cache;
     bool clears_handlers, has_waiting_parent; /* As the clone that made it asked. */
-    bool is_stepping; /* Towards a place where the caught signal can be given. */
+    bool lacks_alignment_check; /* It is off for one instruction of the translator's own. */
+    bool is_stepping;           /* Towards a place where the caught signal can be given. */
     struct caught_signal signal;
     uint64_t resent; /* Signals that came while it had one, and are to be sent again. */
     struct cut cut;
