@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 enum stack_end {
     STACK_COMPLETE,      /* It reached its thread's root, and every step is known. */
     STACK_GUESSED,       /* It reached the root, but a step was guessed. */
@@ -16,5 +18,11 @@ enum stack_end {
     STACK_TOO_DEEP,      /* It has more frames than the walker's limit. */
     STACK_NO_REGISTERS,  /* The sample holds no 64-bit user registers. */
     STACK_SWITCHED,      /* The outermost frame came from another stack, which was not sampled. */
+    STACK_KERNEL_ONLY,   /* It has no user part: a kernel thread, or one within exec or exit. */
     STACK_END_COUNT,
 };
+
+static inline bool stack_end_is_truncated(enum stack_end end)
+{
+    return end != STACK_COMPLETE && end != STACK_GUESSED && end != STACK_KERNEL_ONLY;
+}

@@ -52,8 +52,8 @@ static void load_listing(struct annotate *annotate, uint32_t index, struct listi
     const char *module = profile->modules.items[function->module].name;
     if (!native_reader_has_listing(reader, index))
         warnings_add(warnings,
-                     "the profile holds no code for %s: it was generated as the program ran, or "
-                     "its file could not be read",
+                     "the profile holds no code for %s: it is the kernel's, was generated as the "
+                     "program ran, or its file could not be read",
                      function->name);
     else if (!warnings_absorb(warnings, native_reader_load_listing(reader, index, listing)))
         return;

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/replacement.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "formats/native_write.h"
 #include "process/program.h"
 #include "sample/recorder.h"
@@ -21,9 +21,18 @@ static struct error *check_output(const char *path, char *const *command)
     if (string_equals(path, "-"))
         return error_new("standard output is the program's, so the profile cannot go there; name a "
                          "file or a pipe with -o");
-    if (strchr(command[0], '/') && file_is_same(path, command[0]))
+    if (command[0] && strchr(command[0], '/') && file_is_same(path, command[0]))
         return error_new("%s is the program itself; choose another file with -o", path);
     return NULL;
+}
+
+/* All that -e has named, with commas between; or NULL. */
+static const char *join_events(const struct arguments *arguments, struct text *list)
+{
+    const string_vector *values = arguments_strings(arguments, "event");
+    vector_each (value, values)
+        text_add_format(list, "%s%s", list->length ? "," : "", *value);
+    return values->count ? text_string(list) : NULL;
 }
 
 static struct error *run(struct invocation *call)
@@ -31,9 +40,19 @@ static struct error *run(struct invocation *call)
     const struct arguments *arguments = &call->arguments;
     const char *path = arguments_string(arguments, "output");
     TRY(check_output(path, arguments->operands));
+    bool everything = arguments_flag(arguments, "all-cpus") || arguments_flag(arguments, "cgroup");
+    if (!arguments->operand_count && !everything)
+        return command_misused(&record_command, "record needs a command, or -a");
+    if (arguments_flag(arguments, "count") && !arguments_flag(arguments, "event"))
+        return command_misused(&record_command, "-c needs -e, to say what is counted");
+    CLEANUP(text_deinit) struct text events = {0};
     struct recorder_options options = {
-        .command = arguments->operands,
-        .sampler = {.event = arguments_string(arguments, "event"),
+        .command = arguments->operand_count ? arguments->operands : NULL,
+        .sampler = {.event = join_events(arguments, &events),
+                    .period = arguments_number(arguments, "count"),
+                    .without_kernel = arguments_flag(arguments, "no-kernel"),
+                    .everything = everything,
+                    .cgroup = arguments_string(arguments, "cgroup"),
                     .frequency = arguments_number(arguments, "freq")},
         .duration = arguments_real(arguments, "duration") * SECOND,
         .with_sources = !arguments_flag(arguments, "no-source"),
@@ -73,7 +92,7 @@ static struct error *run(struct invocation *call)
 const struct command record_command = {
     .name = "record",
     .summary = "Sample a program, with whole stacks, into a profile",
-    .usage = LIST("[OPTIONS] -- COMMAND..."),
+    .usage = LIST("[OPTIONS] -- COMMAND...", "[OPTIONS] -a [--cgroup PATH] [-- COMMAND...]"),
     .description = LIST(
         "Runs COMMAND and samples it, with its threads and child processes. The program needs no "
         "rebuilding and no frame pointers; with -g you also get lines and inlined functions.",
@@ -91,12 +110,21 @@ const struct command record_command = {
         {"freq", 'F', "HZ", "Take HZ samples for each second of CPU time", .fallback = "999",
          .minimum = 1, .maximum = 100000},
         {"event", 'e', "EVENT",
-         "Sample by cycles or by cpu-clock; the default is cycles if the machine counts them"},
+         "Sample these events, with commas between, such as cycles, cache-misses, page-faults or "
+         "r01c2; "
+         "the default is cycles if the machine counts them, or else cpu-clock"},
+        {"count", 'c', "N",
+         "Take a sample for every N events, whatever the rate; not for cpu-clock", .minimum = 1,
+         .maximum = 1e15},
+        {"no-kernel", 0, NULL,
+         "Leave out the kernel, which is otherwise sampled where that is allowed"},
+        {"all-cpus", 'a', NULL, "Sample all processes, until COMMAND ends, or Ctrl-C"},
+        {"cgroup", 0, "PATH",
+         "Like -a, but only the processes in and below this folder of /sys/fs/cgroup"},
         {"duration", 0, "SECONDS", "Stop sampling after SECONDS, and let the program run on",
          .minimum = 0.001, .maximum = 1e9, .fractional = true},
         {"no-source", 0, NULL, "Keep source text out of the profile"},
         {"quiet", 'q', NULL, "Leave out the closing summary"}),
-    .min_operands = 1,
     .max_operands = ANY_NUMBER,
     .runs_program = true,
     .passes_status = true,

@@ -183,6 +183,7 @@ static bool read_run(const string_vector *strings, struct profile *profile, cons
                               .lost_samples = in->lost_samples,
                               .lost_records = in->lost_records,
                               .throttles = in->throttles,
+                              .with_kernel = in->with_kernel,
                               .finished = in->finished};
     if (!strings_find(strings, in->command, &run.command) ||
         !strings_find(strings, in->processor, &run.processor))

@@ -44,6 +44,7 @@ static void write_run(struct piece *piece, Native__Run *out)
     out->lost_samples = run->lost_samples;
     out->lost_records = run->lost_records;
     out->throttles = run->throttles;
+    out->with_kernel = run->with_kernel;
     vector_each (message, &piece->profile->warnings.messages)
         column_add(out, warnings, number(piece, *message));
 }

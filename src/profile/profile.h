@@ -99,6 +99,7 @@ struct profile_run {
     uint64_t lost_samples;
     uint64_t lost_records; /* Of mappings and threads: names and stacks may be missing. */
     uint64_t throttles;    /* How often the kernel lowered the rate. */
+    bool with_kernel;      /* Time in the kernel was sampled too. */
     bool finished;         /* The recorder saw the run to its end. */
 };
 

@@ -18,6 +18,7 @@ static const struct {
     [STACK_TOO_DEEP] = {"too_deep", "too many frames"},
     [STACK_NO_REGISTERS] = {"no_registers", "no 64-bit user registers"},
     [STACK_SWITCHED] = {"switched", "Go switches stacks here"},
+    [STACK_KERNEL_ONLY] = {"kernel_only", "no user stack"},
 };
 
 const char *stack_end_phrase(enum stack_end end)
@@ -75,7 +76,7 @@ void summary_init(struct summary *summary, const struct selection *selection)
         summary->by_end[profile->rows.items[*row].end] += profile_cost(profile, *row, 0);
         summary->stacks += profile_cost(profile, *row, 0);
     }
-    summary->complete = summary->by_end[STACK_COMPLETE];
+    summary->complete = summary->by_end[STACK_COMPLETE] + summary->by_end[STACK_KERNEL_ONLY];
     summary->guessed = summary->by_end[STACK_GUESSED];
     summary->truncated = summary->stacks - summary->complete - summary->guessed;
     if (summary->truncated)

@@ -24,11 +24,6 @@ struct summary {
 void summary_init(struct summary *summary, const struct selection *selection);
 void summary_deinit(struct summary *summary);
 
-static inline bool stack_end_is_truncated(enum stack_end end)
-{
-    return end != STACK_COMPLETE && end != STACK_GUESSED;
-}
-
 /* For people: "no unwind information". */
 const char *stack_end_phrase(enum stack_end end);
 /* For scripts: "no_rule". */

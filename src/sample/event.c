@@ -8,7 +8,7 @@ size_t event_size(const struct event *event)
 {
     switch (event->kind) {
     case EVENT_SAMPLE:
-        return sizeof *event + event->sample.stack.size;
+        return sizeof *event + event->sample.stack.size + event->sample.kernel_stack.size;
     case EVENT_MAPPING:
         return sizeof *event + event->mapping.build_id.size + strlen(event->mapping.path) + 1;
     case EVENT_EXEC:
@@ -33,7 +33,10 @@ struct event *event_copy(const struct event *event)
     *copy = *event;
     char *end = (char *)(copy + 1);
     if (event->kind == EVENT_SAMPLE) {
-        copy->sample.stack.data = append(&end, event->sample.stack.data, event->sample.stack.size);
+        const struct sample_event *sample = &event->sample;
+        copy->sample.stack.data = append(&end, sample->stack.data, sample->stack.size);
+        copy->sample.kernel_stack.data =
+            append(&end, sample->kernel_stack.data, sample->kernel_stack.size);
     } else if (event->kind == EVENT_MAPPING) {
         const struct mapping_event *mapping = &event->mapping;
         copy->mapping.build_id.data = append(&end, mapping->build_id.data, mapping->build_id.size);

@@ -19,10 +19,12 @@ enum event_kind {
 };
 
 struct sample_event {
-    struct registers registers; /* Only rip, if the thread had no 64-bit user registers. */
-    struct bytes stack;         /* From rsp up. */
-    uint32_t metric;            /* An index into the profile's metrics. */
-    uint64_t weight;            /* What it adds to that metric. 0 stands for 1. */
+    /* Only rip if the thread is 32-bit; none if it has no user side, as a kernel thread. */
+    struct registers registers;
+    struct bytes stack;        /* From rsp up. */
+    struct bytes kernel_stack; /* Addresses of 8 bytes, innermost first. */
+    uint32_t metric;           /* An index into the profile's metrics. */
+    uint64_t weight;           /* What it adds to that metric. 0 stands for 1. */
 };
 
 struct mapping_event {

@@ -2,12 +2,14 @@
  * Opening perf events: finding what this kernel, this processor and this user's limits allow, and
  * saying why when that is nothing.
  *
- * The events follow a process and all that it starts, from its next exec on, in user space only.
- * The kernel allows that only with a ring for each processor; we use two, one for each stream.
+ * The events follow a process and all that it starts, from its next exec on. The kernel allows
+ * that only with a ring for each processor. There we use one for each event, and one for the side
+ * band. Or they follow whatever runs on the processors, from now on.
  */
 #pragma once
 
 #include "base/error.h"
+#include "sample/perf_events.h"
 #include "sample/perf_record.h"
 #include "sample/perf_ring.h"
 
@@ -15,13 +17,20 @@
 
 struct perf_request {
     pid_t process;
-    const char *event; /* NULL for the best that there is. */
+    const char *event; /* A list with commas, or NULL for the best that there is. */
     uint32_t frequency;
+    uint64_t period;     /* Of the events but cpu-clock; 0 to keep to the frequency. */
+    bool without_kernel; /* Otherwise it is sampled if we may. */
+    bool everything;     /* All processes, in place of `process`; */
+    const char *cgroup;  /* or, if this folder is given, those in and below that cgroup. */
 };
 
 /* One open perf event with its ring. */
 struct perf_tap {
     enum perf_stream stream;
+    uint32_t metric; /* The number of its event. */
+    uint64_t sample_type;
+    uint64_t weight; /* Of a sample that does not give its own. */
     int descriptor;
     struct perf_ring ring;
     uint64_t lost; /* As far as its ring has told. */
@@ -30,6 +39,16 @@ struct perf_tap {
 
 typedef VECTOR(struct perf_tap) perf_taps;
 
-/* Gives the name of the event that was opened. */
-struct error *perf_open(const struct perf_request *request, perf_taps *taps, const char **event);
+/* What the kernel has agreed to. */
+struct perf_grant {
+    perf_events events;
+    bool with_kernel;
+};
+
+/* Free the grant's events even on failure. */
+struct error *perf_open(const struct perf_request *request, perf_taps *taps,
+                        struct perf_grant *grant);
 void perf_close(perf_taps *taps);
+
+/* Whether an event is measured in samples, as time is. Of the others we estimate the number. */
+bool perf_counts_samples(const struct perf_request *request, const struct perf_event *event);

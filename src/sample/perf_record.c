@@ -31,6 +31,7 @@ void perf_record_request(enum perf_stream stream, struct perf_event_attr *attrib
         return;
     }
     attributes->sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->exclude_callchain_user = true;
     /* The kernel takes off what the rest of the record needs. */
     attributes->sample_stack_user = PERF_RECORD_SAMPLE_SIZE;
     array_each (sampled, sampled_registers)
@@ -43,19 +44,40 @@ static void parse_thread(struct cursor *cursor, struct event *event)
     event->thread_id = cursor_u32(cursor);
 }
 
-static void parse_sample(struct cursor *cursor, struct event *event)
+/* A marker stands before the addresses of each context. */
+static struct bytes parse_kernel_chain(struct cursor *cursor)
+{
+    uint64_t count = cursor_u32(cursor);
+    cursor->failed |= cursor_u32(cursor) != 0;
+    struct bytes chain = cursor_take(cursor, count * sizeof(uint64_t));
+    struct cursor entries = cursor_over(chain);
+    if (cursor_u64(&entries) != PERF_CONTEXT_KERNEL)
+        return (struct bytes){0};
+    size_t size = 0;
+    while (cursor_left(&entries) && cursor_u64(&entries) < PERF_CONTEXT_MAX)
+        size += sizeof(uint64_t);
+    return bytes_slice(chain, sizeof(uint64_t), size);
+}
+
+static void parse_sample(struct cursor *cursor, uint64_t sample_type, struct event *event)
 {
     event->kind = EVENT_SAMPLE;
     struct registers *registers = &event->sample.registers;
     registers->values[RIP] = cursor_u64(cursor);
     parse_thread(cursor, event);
     event->time = cursor_u64(cursor);
+    if (sample_type & PERF_SAMPLE_PERIOD)
+        event->sample.weight = cursor_u64(cursor);
+    if (sample_type & PERF_SAMPLE_CALLCHAIN)
+        event->sample.kernel_stack = parse_kernel_chain(cursor);
 
     uint64_t abi = cursor_u64(cursor);
     if (abi != PERF_SAMPLE_REGS_ABI_NONE)
         array_each (sampled, sampled_registers)
             registers->values[sampled->reg] = cursor_u64(cursor);
     registers->known = abi == PERF_SAMPLE_REGS_ABI_64 ? ALL_REGISTERS : REGISTER_BIT(RIP);
+    if (abi == PERF_SAMPLE_REGS_ABI_NONE && event->sample.kernel_stack.size)
+        registers->known = 0;
 
     struct bytes room = cursor_take(cursor, cursor_u64(cursor));
     if (room.size && abi == PERF_SAMPLE_REGS_ABI_64)
@@ -99,7 +121,8 @@ static uint64_t trailing_time(struct bytes record)
     return cursor_u64(&cursor);
 }
 
-bool perf_record_parse(enum perf_stream stream, struct bytes record, struct event *event)
+bool perf_record_parse(enum perf_stream stream, uint64_t sample_type, struct bytes record,
+                       struct event *event)
 {
     struct cursor cursor = cursor_over(record);
     uint32_t type = cursor_u32(&cursor);
@@ -108,7 +131,7 @@ bool perf_record_parse(enum perf_stream stream, struct bytes record, struct even
     event->time = trailing_time(record);
     switch (type) {
     case PERF_RECORD_SAMPLE:
-        parse_sample(&cursor, event);
+        parse_sample(&cursor, sample_type, event);
         break;
     case PERF_RECORD_MMAP2:
         parse_mapping(&cursor, flags & PERF_RECORD_MISC_MMAP_BUILD_ID, event);

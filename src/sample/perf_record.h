@@ -14,11 +14,15 @@ enum perf_stream { PERF_STREAM_SAMPLES, PERF_STREAM_SIDE_BAND };
 /* Every sample takes this much of a ring, however little stack it holds. */
 enum { PERF_RECORD_SAMPLE_SIZE = 65528 };
 
-/* Sets the attributes that decide which records come, and their layout. */
+/*
+ * Sets the attributes that decide which records come, and their layout. The caller may add
+ * PERF_SAMPLE_PERIOD and PERF_SAMPLE_CALLCHAIN, which gives kernel frames.
+ */
 void perf_record_request(enum perf_stream stream, struct perf_event_attr *attributes);
 
 /* The event points into the record. False for one that is of no interest, or is malformed. */
-bool perf_record_parse(enum perf_stream stream, struct bytes record, struct event *event);
+bool perf_record_parse(enum perf_stream stream, uint64_t sample_type, struct bytes record,
+                       struct event *event);
 
 /* What it means that the kernel dropped `count` records of a stream. */
 struct losses perf_record_losses(enum perf_stream stream, uint64_t count);

@@ -12,7 +12,7 @@ struct arrival {
 
 struct perf_source {
     perf_taps taps;
-    const char *event;
+    struct perf_grant grant;
     VECTOR(struct arrival) waiting;
     uint64_t arrivals, latest_time;
     struct perf_tap *draining;
@@ -22,7 +22,11 @@ struct perf_source {
 struct error *perf_source_create(const struct perf_request *request, struct perf_source **source)
 {
     struct perf_source opened = {0};
-    TRY(perf_open(request, &opened.taps, &opened.event));
+    struct error *error = perf_open(request, &opened.taps, &opened.grant);
+    if (error) {
+        vector_deinit(&opened.grant.events);
+        return error;
+    }
     *source = memory_get(sizeof opened);
     **source = opened;
     return NULL;
@@ -31,6 +35,7 @@ struct error *perf_source_create(const struct perf_request *request, struct perf
 void perf_source_destroy(struct perf_source *source)
 {
     perf_close(&source->taps);
+    vector_deinit(&source->grant.events);
     vector_each (arrival, &source->waiting)
         free(arrival->event);
     vector_deinit(&source->waiting);
@@ -38,9 +43,9 @@ void perf_source_destroy(struct perf_source *source)
     free(source);
 }
 
-const char *perf_source_event(const struct perf_source *source)
+const struct perf_grant *perf_source_grant(const struct perf_source *source)
 {
-    return source->event;
+    return &source->grant;
 }
 
 void perf_source_wait(struct perf_source *source, int other, int milliseconds)
@@ -68,8 +73,13 @@ static void take_record(void *context, struct bytes record)
 {
     struct perf_source *source = context;
     struct event event;
-    if (!perf_record_parse(source->draining->stream, record, &event))
+    const struct perf_tap *tap = source->draining;
+    if (!perf_record_parse(tap->stream, tap->sample_type, record, &event))
         return;
+    if (event.kind == EVENT_SAMPLE) {
+        event.sample.metric = tap->metric;
+        event.sample.weight = event.sample.weight ?: tap->weight;
+    }
     if (event.kind == EVENT_LOSS)
         source->draining->lost += event.lost.samples + event.lost.records;
     if (event.time > source->latest_time)

@@ -9,8 +9,8 @@ struct perf_source;
 struct error *perf_source_create(const struct perf_request *request, struct perf_source **source);
 void perf_source_destroy(struct perf_source *source);
 
-/* The name of the event that drives the sampling. */
-const char *perf_source_event(const struct perf_source *source);
+/* The events that drive the sampling. A sample's metric is an index into them. */
+const struct perf_grant *perf_source_grant(const struct perf_source *source);
 
 /* Sleeps until a ring wants draining, `other` is readable, or the time has passed. */
 void perf_source_wait(struct perf_source *source, int other, int milliseconds);

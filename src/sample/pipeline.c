@@ -80,7 +80,8 @@ static void *run_tracer(void *context)
     for (struct event *event; (event = next_event(pipeline)); free(event)) {
         struct trace *trace = tracer_follow(pipeline->tracer, event);
         if (trace)
-            channel_send(pipeline->traces, trace, trace_size(trace->frame_count));
+            channel_send(pipeline->traces, trace,
+                         trace_size(trace->frame_count, trace->kernel_stack));
     }
     channel_close(pipeline->traces);
     return NULL;

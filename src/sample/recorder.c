@@ -123,7 +123,8 @@ struct error *recorder_run(struct recorder *recorder, struct recorder_outcome *o
 
     profile->run.nanoseconds = sampled_for;
     profile->run.finished = true;
-    if (!outcome->stopped_early) { /* Else they would cover more than the samples do. */
+    /* Only where they cover just what the samples do. */
+    if (!outcome->stopped_early && !recorder->options->sampler.everything) {
         profile->run.user_nanoseconds = outcome->end.user_nanoseconds;
         profile->run.system_nanoseconds = outcome->end.system_nanoseconds;
     }

@@ -12,8 +12,13 @@ enum sampler_choice { SAMPLER_AUTO, SAMPLER_PERF, SAMPLER_PTRACE };
 
 struct sampler_options {
     enum sampler_choice choice;
-    const char *event; /* NULL for the best that there is. */
+    const char *event; /* A list with commas, or NULL for the best that there is. */
     uint32_t frequency;
+
+    /* Only for perf events: see struct perf_request. */
+    uint64_t period;
+    bool without_kernel, everything;
+    const char *cgroup;
 };
 
 /* The first member of each kind of sampler. */

@@ -6,6 +6,7 @@
 #include "sample/code_saver.h"
 #include "sample/footprint.h"
 #include "sample/go_switch.h"
+#include "sample/kernel_frames.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,7 @@ struct symboliser {
     struct profile *profile;
     struct code_saver *saver;
     VECTOR(struct named_file) files; /* By number. */
+    struct kernel_frames kernel;
     struct footprint footprint;
     id_vector locations; /* Of the trace at hand, innermost first. */
     size_t unusable_files;
@@ -44,6 +46,7 @@ void symboliser_destroy(struct symboliser *symboliser)
     }
     vector_deinit(&symboliser->files);
     vector_deinit(&symboliser->locations);
+    kernel_frames_deinit(&symboliser->kernel);
     code_saver_destroy(symboliser->saver);
     footprint_deinit(&symboliser->footprint);
     free(symboliser);
@@ -181,7 +184,6 @@ static struct error *find_locations(struct symboliser *symboliser, const struct 
                                     enum stack_end *end)
 {
     const struct profile *profile = symboliser->profile;
-    symboliser->locations.count = 0;
     for (size_t i = 0; i < trace->frame_count; i++) {
         uint32_t location;
         TRY(find_location(symboliser, &trace->frames[i], i == 0, &location));
@@ -199,9 +201,18 @@ struct error *symboliser_add(struct symboliser *symboliser, const struct trace *
 {
     struct profile *profile = symboliser->profile;
     struct profile_row row = {profile_add_thread(profile, &trace->thread), NO_NODE, trace->end};
-    TRY(find_locations(symboliser, trace, &row.end));
+    symboliser->locations.count = 0;
+    bool leaving = kernel_frames_locate(&symboliser->kernel, profile, trace->kernel_stack,
+                                        &symboliser->locations);
+    size_t first_user = symboliser->locations.count;
+    /* Within exec and exit, the registers outlive the memory that they point to. */
+    if (leaving && stack_end_is_truncated(row.end))
+        row.end = STACK_KERNEL_ONLY;
+    if (row.end != STACK_KERNEL_ONLY || !first_user)
+        TRY(find_locations(symboliser, trace, &row.end));
     for (size_t count = symboliser->locations.count, i = count; i-- > 0;) {
-        bool guessed = i + 1 < count && trace->frames[i + 1].guessed;
+        bool guessed =
+            i >= first_user && i + 1 < count && trace->frames[i + 1 - first_user].guessed;
         row.stack = profile_add_node(
             profile, (struct stack_node){row.stack, symboliser->locations.items[i], guessed});
         if (guessed && row.end == STACK_COMPLETE)

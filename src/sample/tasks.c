@@ -7,7 +7,8 @@ struct process *tasks_process(struct tasks *tasks, uint32_t process_id)
     union map_value *known = map_slot(&tasks->processes, process_id);
     if (!known->pointer) {
         struct process *process = memory_get(sizeof *process);
-        *process = (struct process){.name = "[unknown]"};
+        const char *name = map_get(&tasks->last_names, process_id).pointer;
+        *process = (struct process){.name = name ?: "[unknown]"};
         known->pointer = process;
     }
     return known->pointer;
@@ -79,8 +80,10 @@ static void apply_exit(struct tasks *tasks, const struct event *event)
 {
     struct process *process = tasks_process(tasks, event->process_id);
     map_remove(&process->thread_names, event->thread_id);
-    if (!process->thread_names.count)
-        forget_process(tasks, event->process_id);
+    if (process->thread_names.count)
+        return;
+    map_slot(&tasks->last_names, event->process_id)->pointer = (void *)process->name;
+    forget_process(tasks, event->process_id);
 }
 
 void tasks_apply(struct tasks *tasks, const struct event *event)
@@ -113,5 +116,6 @@ void tasks_deinit(struct tasks *tasks)
     for (struct map_entry *entry = NULL; (entry = map_next(&tasks->processes, entry));)
         destroy_process(entry->value.pointer);
     map_deinit(&tasks->processes);
+    map_deinit(&tasks->last_names);
     interner_deinit(&tasks->names);
 }

@@ -15,7 +15,8 @@ struct process {
 };
 
 struct tasks {
-    struct map processes; /* By process id. */
+    struct map processes;  /* By process id. */
+    struct map last_names; /* Of those that have ended: the kernel still works for them a while. */
     struct interner names;
 };
 

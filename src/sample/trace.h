@@ -19,11 +19,12 @@ struct trace {
     uint32_t metric;
     uint64_t weight;
     enum stack_end end;
+    struct bytes kernel_stack;   /* As in the sample. It lies after the frames. */
     size_t frame_count;          /* 0 if the sampled address lies in no mapping. */
     struct trace_frame frames[]; /* Innermost first. */
 };
 
-static inline size_t trace_size(size_t frame_count)
+static inline size_t trace_size(size_t frame_count, struct bytes kernel_stack)
 {
-    return sizeof(struct trace) + frame_count * sizeof(struct trace_frame);
+    return sizeof(struct trace) + frame_count * sizeof(struct trace_frame) + kernel_stack.size;
 }

@@ -5,6 +5,7 @@
 #include "unwind/walk.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { COPY_BUDGET = 128 << 20 };
 
@@ -129,10 +130,27 @@ static enum stack_end walk(struct tracer *tracer, const struct sample_event *sam
                                                 .time = tracer->sample->time},
                           &tracer->frames);
     tracer->frames.count = 0;
+    if (!registers->known)
+        return STACK_KERNEL_ONLY;
     struct code_site site;
     if (locate(tracer, (struct run_addr){registers->values[RIP]}, &site))
         vector_push(&tracer->frames, {.owner = site.owner, .address = site.address});
     return STACK_NO_REGISTERS;
+}
+
+static void add_kernel_stack(struct trace *trace, const struct sample_event *sample)
+{
+    struct bytes stack = sample->kernel_stack;
+    if (!stack.size)
+        return;
+    trace->kernel_stack = (struct bytes){
+        memcpy(&trace->frames[trace->frame_count], stack.data, stack.size), stack.size};
+    /* syscall leaves the address after it in rcx. The frame is in that instruction, as in a call.
+     */
+    const struct registers *registers = &sample->registers;
+    if (trace->frame_count && trace->frames[0].address != TRACE_NO_ADDRESS &&
+        register_in(registers->known, RCX) && registers->values[RCX] == registers->values[RIP])
+        trace->frames[0].address--;
 }
 
 static struct trace *trace_sample(struct tracer *tracer, const struct event *event)
@@ -143,7 +161,7 @@ static struct trace *trace_sample(struct tracer *tracer, const struct event *eve
     tracer->sample_count++;
     enum stack_end end = walk(tracer, &event->sample);
 
-    struct trace *trace = memory_get(trace_size(tracer->frames.count));
+    struct trace *trace = memory_get(trace_size(tracer->frames.count, event->sample.kernel_stack));
     *trace = (struct trace){
         .nanoseconds = event->time > tracer->first_time ? event->time - tracer->first_time : 0,
         .thread = {.process_id = event->process_id,
@@ -157,6 +175,7 @@ static struct trace *trace_sample(struct tracer *tracer, const struct event *eve
     vector_each (frame, &tracer->frames)
         trace->frames[trace->frame_count++] = (struct trace_frame){
             tracer->files.items[frame->owner].file, frame->address, frame->guessed};
+    add_kernel_stack(trace, &event->sample);
     return trace;
 }
 

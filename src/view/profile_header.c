@@ -68,6 +68,9 @@ static void write_stacks(struct terminal *terminal, const struct summary *summar
     CLEANUP(text_deinit) struct text line = {0};
     text_add_format(&line, "Stacks: %s complete",
                     number_percent(summary->complete, summary->stacks).text);
+    if (summary->by_end[STACK_KERNEL_ONLY])
+        text_add_format(&line, " (%s with no user part)",
+                        number_percent(summary->by_end[STACK_KERNEL_ONLY], summary->stacks).text);
     if (summary->guessed)
         text_add_format(&line, ", %s guessed",
                         number_percent(summary->guessed, summary->stacks).text);
@@ -102,16 +105,17 @@ void profile_header_write_unseen_time(struct terminal *terminal, const struct pr
         return;
     const struct profile_run *run = &profile->run;
     uint64_t system = run->system_nanoseconds, user = run->user_nanoseconds, all = system + user;
-    if (system >= LEAST_UNSEEN_TIME && system * NOTABLE_SYSTEM_TIME >= all)
+    if (!run->with_kernel && system >= LEAST_UNSEEN_TIME && system * NOTABLE_SYSTEM_TIME >= all)
         write_unseen(terminal, "", system, "the kernel", all, "");
 
     uint64_t periods = run->lost_samples + 1;
     vector_each (value, &metric->values)
         periods += *value;
-    uint64_t missed = user - MIN(user, periods * (SECOND / metric->frequency));
+    uint64_t sampled = run->with_kernel ? all : user;
+    uint64_t missed = sampled - MIN(sampled, periods * (SECOND / metric->frequency));
     if (missed >= LEAST_UNSEEN_TIME && missed * NOTABLE_USER_TIME >= all)
         write_unseen(
-            terminal, "about ", missed, "user space", all,
+            terminal, "about ", missed, run->with_kernel ? "short processes" : "user space", all,
             " Processes that end within one period get no sample: raise the rate with -F.");
 }
 

@@ -34,21 +34,48 @@ static void write_sentence(struct terminal *out, enum style style, char *sentenc
 
 #define say(out, style, ...) write_sentence(out, style, string_format(__VA_ARGS__))
 
+static void add_amount(struct text *line, const struct metric *metric, uint64_t amount)
+{
+    const char *number = amount == 1 ? "sample" : "samples";
+    if (metric->kind == METRIC_ESTIMATED)
+        text_add_format(line, "%sbout %s %s", line->length ? "a" : "A", number_grouped(amount).text,
+                        metric->name);
+    else
+        text_add_format(line, "%s %s of %s", number_grouped(amount).text, number, metric->event);
+}
+
+static void write_other_metrics(struct terminal *out, const struct profile *profile,
+                                const struct summary *summary)
+{
+    CLEANUP(text_deinit) struct text line = {0};
+    for (size_t i = 1; i < profile->metrics.count; i++) {
+        text_add(&line, i == 1 ? "Also " : ", ");
+        add_amount(&line, &profile->metrics.items[i], summary->totals[i]);
+    }
+    if (line.length)
+        say(out, STYLE_PLAIN, "%s.", text_string(&line));
+}
+
 static void write_headline(struct terminal *out, const struct profile *profile,
                            const struct summary *summary)
 {
     const struct metric *metric = &profile->metrics.items[0];
+    if (!summary->stacks && metric->kind == METRIC_ESTIMATED) {
+        say(out, STYLE_WARNING, "No samples of %s in %.2f s.", metric->name,
+            seconds(profile->run.nanoseconds));
+        return;
+    }
     if (!summary->stacks) {
         say(out, STYLE_WARNING,
-            "No samples in %.2f s. One is taken for each %.2g ms that a thread computes in user "
-            "space, so give the program more work, or raise the rate with -F.",
-            seconds(profile->run.nanoseconds), 1000.0 / metric->frequency);
+            "No samples in %.2f s. One is taken for each %.2g ms that a thread computes%s, so give "
+            "the program more work, or raise the rate with -F.",
+            seconds(profile->run.nanoseconds), 1000.0 / metric->frequency,
+            profile->run.with_kernel ? "" : " in user space");
         return;
     }
     CLEANUP(text_deinit) struct text line = {0};
-    text_add_format(&line, "%s sample%s of %s in %.2f s, %s with complete stacks",
-                    number_grouped(summary->stacks).text, summary->stacks == 1 ? "" : "s",
-                    metric->event, seconds(profile->run.nanoseconds),
+    add_amount(&line, metric, summary->stacks);
+    text_add_format(&line, " in %.2f s, %s with complete stacks", seconds(profile->run.nanoseconds),
                     number_percent(summary->complete, summary->stacks).text);
     if (summary->guessed)
         text_add_format(&line, " and %s with guessed ones",
@@ -116,10 +143,17 @@ static void write_cuts(struct terminal *out, const struct profile *profile,
     }
 }
 
-static void write_gaps(struct terminal *out, const struct profile_run *run,
+static void write_gaps(struct terminal *out, const struct profile *profile,
                        const struct summary *summary)
 {
-    if (run->lost_samples)
+    const struct profile_run *run = &profile->run;
+    bool only_samples =
+        profile->metrics.count == 1 && profile->metrics.items->kind == METRIC_SAMPLED;
+    if (run->lost_samples && !only_samples)
+        say(out, STYLE_WARNING,
+            "Lost %s samples, so the totals are too low: take fewer, with -F or -c.",
+            number_grouped(run->lost_samples).text);
+    else if (run->lost_samples)
         say(out, STYLE_WARNING, "Lost %s of the samples (%s): lower the rate with -F.",
             number_percent(run->lost_samples, run->lost_samples + summary->stacks).text,
             number_grouped(run->lost_samples).text);
@@ -166,7 +200,8 @@ void recording_view(struct terminal *out, const struct recording *recording)
     write_headline(out, profile, &summary);
     write_hottest(out, &selection, &summary);
     write_cuts(out, profile, &summary);
-    write_gaps(out, &profile->run, &summary);
+    write_other_metrics(out, profile, &summary);
+    write_gaps(out, profile, &summary);
     profile_header_write_unseen_time(out, profile);
     write_ending(out, recording);
 }

@@ -34,6 +34,7 @@ static json_t *json_run(const struct profile_run *run)
     put(object, "lost_samples", json_count(run->lost_samples));
     put(object, "lost_records", json_count(run->lost_records));
     put(object, "throttles", json_count(run->throttles));
+    put(object, "with_kernel", json_boolean(run->with_kernel));
     put(object, "finished", json_boolean(run->finished));
     return object;
 }
@@ -143,6 +144,7 @@ static void write_summary(struct json_stream *stream, const struct profile *prof
                        json_pack("{sososo}", "complete", json_count(summary->complete), "guessed",
                                  json_count(summary->guessed), "truncated",
                                  json_count(summary->truncated)));
+    json_stream_member(stream, "kernel_only", json_count(summary->by_end[STACK_KERNEL_ONLY]));
     json_stream_array(stream, "truncations");
     vector_each (cut, &summary->cuts)
         json_stream_element(stream, json_cut(profile, cut));

@@ -22,7 +22,7 @@ enum { RING_SIZE = 256, TIME = 777 };
 static struct event parse(enum perf_stream stream, struct bytes record)
 {
     struct event event;
-    assert_true(perf_record_parse(stream, record, &event));
+    assert_true(perf_record_parse(stream, 0, record, &event));
     assert_int_equal(event.time, TIME);
     return event;
 }
@@ -49,8 +49,8 @@ TEST(a_sample_has_its_registers_and_only_the_valid_stack)
     assert_true(bytes_equal(event->sample.stack, RECORD(stack)));
 
     for (size_t size = 0; size < sizeof words; size++)
-        assert_false(
-            perf_record_parse(PERF_STREAM_SAMPLES, bytes_slice(RECORD(words), 0, size), &parsed));
+        assert_false(perf_record_parse(PERF_STREAM_SAMPLES, 0, bytes_slice(RECORD(words), 0, size),
+                                       &parsed));
 }
 
 TEST(a_sample_without_64_bit_registers_keeps_its_address)
@@ -65,6 +65,31 @@ TEST(a_sample_without_64_bit_registers_keeps_its_address)
     event = parse(PERF_STREAM_SAMPLES, RECORD(none));
     assert_int_equal(event.sample.registers.known, REGISTER_BIT(RIP));
     assert_int_equal(event.sample.registers.values[RIP], 0x400);
+}
+
+TEST(a_kernel_thread_has_a_weight_and_only_kernel_frames)
+{
+    const uint64_t words[] = {HEADER(PERF_RECORD_SAMPLE, 0),
+                              0xf1,
+                              PAIR(10, 11),
+                              TIME,
+                              97,
+                              5,
+                              PERF_CONTEXT_KERNEL,
+                              0xf1,
+                              0xf2,
+                              PERF_CONTEXT_USER,
+                              0x400,
+                              PERF_SAMPLE_REGS_ABI_NONE,
+                              0};
+    struct event parsed;
+    assert_true(perf_record_parse(PERF_STREAM_SAMPLES, PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
+                                  RECORD(words), &parsed));
+    CLEANUP(freep) struct event *event = event_copy(&parsed);
+    const uint64_t frames[] = {0xf1, 0xf2};
+    assert_true(bytes_equal(event->sample.kernel_stack, RECORD(frames)));
+    assert_int_equal(event->sample.weight, 97);
+    assert_int_equal(event->sample.registers.known, 0);
 }
 
 TEST(a_mapping_has_an_inode_or_a_build_id)
@@ -140,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sample_has_its_registers_and_only_the_valid_stack),
         cmocka_unit_test(a_sample_without_64_bit_registers_keeps_its_address),
+        cmocka_unit_test(a_kernel_thread_has_a_weight_and_only_kernel_frames),
         cmocka_unit_test(a_mapping_has_an_inode_or_a_build_id),
         cmocka_unit_test(losses_are_told_apart),
         cmocka_unit_test(records_come_out_of_a_ring_whole_wherever_it_wraps),

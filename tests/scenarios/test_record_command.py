@@ -67,7 +67,8 @@ def test_a_run_without_samples_gets_advice():
 
 
 def test_time_in_the_kernel_is_mentioned():
-    assert "in the kernel" in asmscope("record", "--", build("record/shapes.c"), "kernel").stderr
+    assert "in the kernel" in asmscope("record", "--no-kernel", "--", build("record/shapes.c"),
+                                       "kernel").stderr
 
 
 def test_time_in_processes_too_short_to_sample_is_mentioned():
@@ -162,6 +163,6 @@ def test_refused_perf_events():
 
 
 def test_an_unknown_event_or_an_impossible_rate():
-    assert_refused("-e", "bogus", "--", "touch", "ran", status=125, words="cycles or cpu-clock")
+    assert_refused("-e", "bogus", "--", "touch", "ran", status=125, words="no event 'bogus'")
     highest = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
     assert_refused("-F", highest + 1, "--", "touch", "ran", status=125, words=str(highest))

@@ -1,0 +1,24 @@
+/* The events that can drive sampling, under the names that perf gives them. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum { PERF_EVENTS_LIMIT = 16, PERF_EVENT_NAME_SIZE = 32 };
+
+struct perf_event {
+    char name[PERF_EVENT_NAME_SIZE];
+    uint32_t type; /* These two as in perf_event_attr. */
+    uint64_t config;
+    bool rare;      /* Each one can have a sample. */
+    bool in_kernel; /* It happens nowhere else. */
+};
+
+typedef VECTOR(struct perf_event) perf_events;
+
+/* Appends the events of a list with commas, but none twice. */
+struct error *perf_events_parse(const char *list, perf_events *events);
+
+/* Whether it takes a counter of the processor. */
+bool perf_events_need_hardware(const struct perf_event *event);
