@@ -1,0 +1,153 @@
+"""The translator behind `count`, against native runs and against single-stepping."""
+import signal
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import random_code
+from support import PROGRAMS, asmscope, asmscope_json, build, need, run
+
+# Each reaches the operands that are relative to rip, or guards the code, in another way.
+LAYOUTS = {
+    "low": "-static",
+    "near": "-static-pie",
+    "far": "-static -Wl,-Ttext-segment=0x100000000000",
+    "writable": "-static -Wl,-N,--no-warn-rwx-segments",
+}
+
+
+def assemble(source, layout, name):
+    Path("random.s").write_text(source)
+    run(need("gcc"), "-nostdlib", *LAYOUTS[layout].split(), "random.s", "-o", name)
+    symbols = (line.split() for line in run(need("nm"), name).stdout.splitlines())
+    return {words[-1]: int(words[0], 16) for words in symbols if len(words) == 3}
+
+
+def single_step(program, entry):
+    """Its output, and how often control went from one link-time address to another."""
+    output = run(build("translator/single_step.c"), "steps", program, text=False).stdout
+    first, *lines = Path("steps").read_text().splitlines()
+    bias = int(first) - entry
+    return output, {(source - bias, target - bias): times
+                    for source, target, times in (map(int, line.split()) for line in lines)}
+
+
+def counted():
+    return {int(instruction["address"], 16): instruction
+            for function in asmscope_json("annotate", "*")["functions"]
+            for instruction in function["instructions"]}
+
+
+def assert_counts(instructions, edges, symbols, kinds):
+    steps, repeats = Counter(), Counter()
+    for (source, target), times in edges.items():
+        steps[source] += times
+        repeats[source] += times * (source == target)
+    for number, kind in enumerate(kinds):
+        address = symbols[f"i{number}"]
+        instruction, times = instructions[address], steps[address]
+        fallen = edges.get((address, address + len(instruction["bytes"]) // 2), 0)
+        expected = {"Ir": times - repeats[address] * kind.repeats, "Dr": times * kind.reads,
+                    "Dw": times * kind.writes, "Bc": times * kind.branch,
+                    "Bi": times * kind.indirect, "Bct": (times - fallen) * kind.branch}
+        # A branch to the next instruction looks the same to the stepper, taken or not.
+        if kind.branch and fallen == times and instruction["counts"]["Bct"]:
+            assert f"{address + len(instruction['bytes']) // 2:x}" in instruction["text"]
+            expected["Bct"] = instruction["counts"]["Bct"]
+        assert instruction["counts"] == expected, instruction["text"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("seed", range(3))
+def test_random_code_runs_and_counts_as_when_single_stepped(seed, layout):
+    source, kinds = random_code.generate(f"{seed}{layout}", rounds=12)
+    symbols = assemble(source, layout, "random")
+    output, edges = single_step("./random", symbols["_start"])
+    assert len(output) == 400
+    assert asmscope("count", "--", "./random", text=False).stdout == output
+    assert_counts(counted(), edges, symbols, kinds)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_storm_of_signals_changes_neither_results_nor_counts(layout):
+    def count(period):
+        symbols = assemble(random_code.generate(layout, 30000, period)[0], layout, "random")
+        output = asmscope("count", "--", "./random", text=False).stdout
+        instructions = counted()
+        return output, instructions[symbols["tick"]]["counts"]["Ir"], {
+            address: instruction["counts"] for address, instruction in instructions.items()
+            if symbols["i0"] <= address < symbols["tick"]}
+
+    calm, stormy = count(0), count(400)
+    assert calm[0] == stormy[0] == run("./random", text=False).stdout
+    assert calm[1] == 0 and stormy[1] > 10
+    assert calm[2] == stormy[2]
+
+
+def test_a_program_with_libc_counts_as_when_single_stepped():
+    """Start-up code depends on where the stack lies, so only the work itself is compared."""
+    program = build("translator/sort.c", flags="-static")
+    entry = int(run(need("nm"), program).stdout.split(" T _start\n")[0].split()[-1], 16)
+    output, edges = single_step(program, entry)
+    assert asmscope("count", "--", program, text=False).stdout == output
+    steps = Counter()
+    for (source, _), times in edges.items():
+        steps[source] += times
+    for name in ("main", "compare", "msort_with_tmp"):
+        instructions = asmscope_json("annotate", name)["functions"][0]["instructions"]
+        counts = [instruction["counts"]["Ir"] for instruction in instructions]
+        assert counts == [steps[int(instruction["address"], 16)] for instruction in instructions]
+        assert max(counts) >= 100
+
+
+@pytest.mark.parametrize("flags", ["", "-static", "-no-pie"])
+@pytest.mark.parametrize("behaviour", [
+    "faults", "overflow", "restart", "coroutines", "rewriting", "libraries", "identity",
+    "processes", "threads", "alignment_check"])
+def test_a_program_behaves_as_it_does_alone(behaviour, flags):
+    program = build("translator/behaviours.c", flags=flags)
+    alone = run(program, behaviour, status=-signal.SIGSEGV if behaviour == "overflow" else 0)
+    status = alone.returncode and 128 - alone.returncode
+    assert alone.stdout
+    assert asmscope("count", "--", program, behaviour, status=status).stdout == alone.stdout
+
+
+def test_a_full_cache_is_flushed_under_running_threads():
+    program = build("translator/behaviours.c")
+    totals = []
+    for size in ("256K", "64M"):
+        done = asmscope("count", "--cache-size", size, "--", program, "much_code")
+        assert done.stdout == run(program, "much_code").stdout
+        totals += [row["self"] for row in asmscope_json("report")["rows"]
+                   if row["name"] == "run_new_code"]
+    assert totals[0] == totals[1]
+
+
+def test_an_instruction_that_cannot_be_translated_is_named():
+    done = asmscope("count", "--", build("translator/behaviours.c"), "uses_gs", status=125)
+    assert "uses_gs" in done.stderr and "register gs" in done.stderr
+    assert asmscope_json("report")["totals"]["Ir"] > 10000
+
+
+def test_a_script_sees_its_own_arguments():
+    Path("script").write_text('#! /bin/sh  -e \necho "$0" "$@" $-; cat /proc/$$/comm\n')
+    Path("script").chmod(0o755)
+    assert asmscope("count", "--", "./script", "a b").stdout == run("./script", "a b").stdout
+
+
+@pytest.mark.parametrize("source, compiler", [
+    ("cfi/lively.cc", "g++ -O2"), ("names.rs", "rustc -O"), ("names.d", "ldc2 -O"),
+    ("names.go", "go build")])
+def test_each_language_gives_its_native_output(source, compiler):
+    program = build(source, compiler)
+    alone = run(program, status=None)
+    assert asmscope("count", "--", program, status=alone.returncode).stdout == alone.stdout
+    assert asmscope_json("report")["totals"]["Ir"] > 10000
+
+
+@pytest.mark.parametrize("tool, script", [("luajit", "hot.lua"), ("node", "hot.js"),
+                                          ("java", "Hot.java")])
+def test_each_just_in_time_compiler_gives_its_native_output(tool, script):
+    command = (need(tool), PROGRAMS / "translator" / script)
+    assert asmscope("count", "--", *command).stdout == run(*command).stdout != ""
