@@ -68,7 +68,7 @@ static bool is_constant(const struct rule *term)
 
 static bool fold_constant(struct rule *term, uint64_t constant)
 {
-    if (term->kind == RULE_LOAD)
+    if (term->kind != RULE_VALUE)
         return !__builtin_add_overflow(term->addend, (int64_t)constant, &term->addend);
     term->offset = (uint64_t)term->offset + constant;
     return true;
@@ -78,6 +78,11 @@ static bool fold_sum(struct rule *left, const struct rule *right)
 {
     if (is_constant(right))
         return fold_constant(left, right->offset);
+    if (left->kind == RULE_LOAD && right->kind == RULE_VALUE && left->base == right->base &&
+        !left->scale && !right->scale) {
+        left->kind = RULE_ADD_LOAD;
+        return fold_constant(left, right->offset);
+    }
     if (left->kind != RULE_VALUE || right->kind != RULE_VALUE || left->scale ||
         (right->scale && right->base != NO_REGISTER))
         return false;

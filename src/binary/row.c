@@ -21,9 +21,9 @@ static enum outcome apply_linear(const struct rule *rule, const struct machine *
         (rule->scale && machine_register(machine, rule->index, &index) != OUTCOME_KNOWN))
         return OUTCOME_NO_REGISTER;
     *value = base + index * rule->scale + rule->offset;
-    if (rule->kind == RULE_LOAD && !machine->read(machine->context, *value, value))
+    if (rule->kind != RULE_VALUE && !machine->read(machine->context, *value, value))
         return OUTCOME_NO_MEMORY;
-    *value += rule->addend;
+    *value += rule->addend + (rule->kind == RULE_ADD_LOAD ? base : 0);
     return OUTCOME_KNOWN;
 }
 
@@ -35,6 +35,7 @@ enum outcome rule_apply(const struct rule *rule, enum reg reg, const struct mach
         return machine_register(machine, reg, value);
     case RULE_VALUE:
     case RULE_LOAD:
+    case RULE_ADD_LOAD:
         return apply_linear(rule, machine, value);
     case RULE_EXPRESSION:
         return expression_evaluate(rule->expression, machine, value);

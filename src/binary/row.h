@@ -16,7 +16,8 @@ enum rule_kind {
     RULE_SAME,       /* The register still has its caller's value. */
     RULE_VALUE,      /* base + index * scale + offset */
     RULE_LOAD,       /* [base + index * scale + offset] + addend */
-    RULE_EXPRESSION, /* What a DWARF expression computes that fits neither form. */
+    RULE_ADD_LOAD,   /* base + [base + offset] + addend */
+    RULE_EXPRESSION, /* What a DWARF expression computes that fits none of these forms. */
 };
 
 /* Besides the general registers, a rule's base may be one of these. */

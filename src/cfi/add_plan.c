@@ -72,7 +72,7 @@ static struct rule preferred_rule(const struct planner *planner, const struct st
 /* The lower, the more unwinders and samplers can apply it, and the longer it is likely to last. */
 static int rank_cfa(const struct planner *planner, const struct rule *rule)
 {
-    if (rule->kind == RULE_LOAD)
+    if (rule->kind == RULE_LOAD || rule->kind == RULE_ADD_LOAD)
         return rule->base == RSP && rule->offset < 0 && !rule->scale ? 4 : 2;
     if (rule->base == (planner->options->prefers_rsp ? RSP : RBP))
         return 0;

@@ -84,8 +84,12 @@ static void add_escape(struct text *out, enum reg column, const struct rule *rul
     bool is_location = column != COLUMN_CFA && rule->kind == RULE_LOAD && !rule->addend;
     CLEANUP(text_deinit) struct text expression = {0};
     encode_sum(&expression, rule);
-    if (rule->kind == RULE_LOAD && !is_location)
+    if (rule->kind != RULE_VALUE && !is_location)
         encode_byte(&expression, OP_DEREF);
+    if (rule->kind == RULE_ADD_LOAD) {
+        encode_register(&expression, rule->base, 0);
+        encode_byte(&expression, OP_PLUS);
+    }
     encode_addition(&expression, rule->addend);
     if (!expression.length) /* To some readers an empty expression is no rule. */
         encode_byte(&expression, OP_NOP);

@@ -55,6 +55,11 @@ void wording_add_value(struct text *out, const struct rule *rule)
         add_offset(out, rule->addend);
         break;
     case RULE_LOAD:
+    case RULE_ADD_LOAD:
+        if (rule->kind == RULE_ADD_LOAD) {
+            wording_add_base(out, rule->base);
+            text_add_char(out, '+');
+        }
         text_add_char(out, '[');
         add_sum(out, rule);
         text_add_char(out, ']');

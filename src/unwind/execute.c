@@ -50,8 +50,11 @@ static struct value load(const struct step *step, struct slot_address address)
     return opaque(step, base & SYMBOL_MARKS || base == SYMBOL_VECTORS ? SYMBOL_DOUBTFUL : 0);
 }
 
+/* Whether the way to the entry rsp or to some slot needs this number. */
 static bool is_index(const struct facts *state, uint32_t symbol)
 {
+    if (symbol == state->lowered.amount)
+        return true;
     for (size_t i = 0; i < state->slot_count; i++)
         if (state->slots[i].address.index == symbol)
             return true;
@@ -121,6 +124,9 @@ static void write(struct step *step, const struct operand *operand, struct value
 static struct value sum(const struct step *step, struct value a, struct value b)
 {
     int64_t offset = (int64_t)a.offset + b.offset;
+    struct value raised;
+    if (state_raise(step->state, a, b, &raised))
+        return raised;
     if ((a.symbol && b.symbol) || offset != (int32_t)offset)
         return opaque(step, a.symbol | b.symbol);
     return (struct value){a.symbol | b.symbol, offset};
@@ -130,9 +136,13 @@ static struct value difference(const struct step *step, struct value a, struct v
 {
     if (a.symbol == b.symbol)
         return constant(step, (int64_t)a.offset - b.offset);
-    if (b.symbol || b.offset == INT32_MIN)
-        return opaque(step, a.symbol | b.symbol);
-    return sum(step, a, (struct value){0, -b.offset});
+    if (!b.symbol && b.offset != INT32_MIN)
+        return sum(step, a, (struct value){0, -b.offset});
+    struct value result = opaque(step, a.symbol | b.symbol);
+    if (value_is_entry_based(a) && b.symbol && operand_is_reg(&step->effects->destination, RSP))
+        step->state->lowered =
+            (struct lowering){result.symbol, b.symbol, value_plus(a, -(int64_t)b.offset).offset};
+    return result;
 }
 
 static struct value masked(const struct step *step, struct value a, struct value b)

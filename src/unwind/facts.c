@@ -78,6 +78,23 @@ static struct rule in_slot(const struct facts *state, struct value value, bool o
     return (struct rule){RULE_UNKNOWN};
 }
 
+/* rsp plus the amount by which it was lowered, from a slot or else from a register. */
+static struct rule by_lowering(const struct facts *state)
+{
+    struct value rsp = state->registers[RSP];
+    if (rsp.symbol != state->lowered.symbol)
+        return (struct rule){RULE_UNKNOWN};
+    struct value rest = {state->lowered.amount,
+                         value_plus(cfa_value, -(int64_t)state->lowered.from - rsp.offset).offset};
+    struct rule rule = in_slot(state, rest, false);
+    if (rule.kind == RULE_LOAD && rule.base == RSP && !rule.scale) {
+        rule.kind = RULE_ADD_LOAD;
+        return rule;
+    }
+    rule = in_register(state, rest, sizeof preference);
+    return rule.kind ? (struct rule){RULE_VALUE, RSP, rule.base, 1, .offset = rule.offset} : rule;
+}
+
 struct rule state_rule_for_cfa(const struct facts *state)
 {
     struct rule rule = in_register(state, cfa_value, LASTING_REGISTERS);
@@ -85,6 +102,8 @@ struct rule state_rule_for_cfa(const struct facts *state)
         rule = in_slot(state, cfa_value, false);
     if (!rule.kind)
         rule = in_register(state, cfa_value, sizeof preference);
+    if (!rule.kind)
+        rule = by_lowering(state);
     return rule.kind ? rule : in_slot(state, cfa_value, true);
 }
 
@@ -129,7 +148,7 @@ static enum verdict judge_vector(const struct facts *state, const struct rule *r
 
 static enum verdict judge(const struct facts *state, const struct rule *rule, struct value wanted)
 {
-    if (rule->kind != RULE_VALUE && rule->kind != RULE_LOAD)
+    if (rule->kind != RULE_VALUE && rule->kind != RULE_LOAD && rule->kind != RULE_ADD_LOAD)
         return VERDICT_DOUBTFUL;
     if (rule->base >= RIP && rule->base != BASE_CFA)
         return judge_vector(state, rule, wanted);
@@ -143,6 +162,12 @@ static enum verdict judge(const struct facts *state, const struct rule *rule, st
     if (rule->kind == RULE_VALUE)
         return address.index ? VERDICT_DOUBTFUL : compare(address.base, wanted);
     const struct slot *slot = state_slot_at(state, address);
+    struct value raised;
+    if (rule->kind == RULE_ADD_LOAD)
+        return slot && rule->base < RIP &&
+                       state_raise(state, state->registers[rule->base], slot->value, &raised)
+                   ? compare(value_plus(raised, rule->addend), wanted)
+                   : VERDICT_DOUBTFUL;
     if (slot)
         return compare(value_plus(slot->value, rule->addend), wanted);
 

@@ -55,11 +55,22 @@ void state_from_row(struct facts *state, const struct row *row, uint32_t maker)
     }
 }
 
+bool state_raise(const struct facts *state, struct value a, struct value b, struct value *sum)
+{
+    const struct lowering *lowered = &state->lowered;
+    *sum = value_plus(initial(RSP), (int64_t)lowered->from + a.offset + b.offset);
+    return lowered->symbol && ((a.symbol == lowered->symbol && b.symbol == lowered->amount) ||
+                               (b.symbol == lowered->symbol && a.symbol == lowered->amount));
+}
+
 struct slot_address state_address(const struct facts *state, enum reg base, enum reg index,
                                   unsigned scale, int64_t offset)
 {
     struct value start = base == NO_REGISTER ? (struct value){0} : state->registers[base];
     struct value step = index == NO_REGISTER ? (struct value){0} : state->registers[index];
+    struct value raised;
+    if (scale == 1 && state_raise(state, start, step, &raised))
+        return (struct slot_address){value_plus(raised, offset)};
     if (scale == 1 && step.symbol & SYMBOL_STACK && !(start.symbol & SYMBOL_STACK)) {
         struct value other = start;
         start = step;
@@ -168,6 +179,8 @@ void state_meet(struct facts *state, const struct facts *other, uint32_t maker)
 
     if (state->realigned.symbol != other->realigned.symbol)
         state->realigned = (struct realignment){0};
+    if (memcmp(&state->lowered, &other->lowered, sizeof state->lowered) != 0)
+        state->lowered = (struct lowering){0};
     if (other->after_call == NO_CALL)
         state->after_call = NO_CALL;
     state->partial |= other->partial;

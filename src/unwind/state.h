@@ -53,6 +53,11 @@ struct facts {
         uint32_t symbol, alignment;
         int32_t from;
     } realigned;
+    /* The last subtraction of a symbol from such a value: `symbol` + `amount` is E + from. */
+    struct lowering {
+        uint32_t symbol, amount;
+        int32_t from;
+    } lowered;
     uint32_t after_call; /* The call, if nothing has run since one: it may never return. */
     bool partial;        /* More may be true than is recorded, so little can be refuted. */
     uint8_t slot_count;
@@ -109,6 +114,9 @@ void state_start(struct facts *state, bool at_entry);
 
 /* The state in which just what `row` says is known. `maker` numbers the symbols of the rest. */
 void state_from_row(struct facts *state, const struct row *row, uint32_t maker);
+
+/* Adds two values if that undoes the lowering, as `add %r11,%rsp` undoes `sub %r11,%rsp`. */
+bool state_raise(const struct facts *state, struct value a, struct value b, struct value *sum);
 
 /* base + index * scale + offset. Either register may be NO_REGISTER. */
 struct slot_address state_address(const struct facts *state, enum reg base, enum reg index,

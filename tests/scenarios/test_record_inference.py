@@ -28,8 +28,8 @@ def test_code_without_cfi_has_its_true_callers(function):
     assert share(stacks, "[guessed]") < 0.02
 
 
-@pytest.mark.parametrize("function", ["empty_fde", "wrong_slot", "red_zone"])
-def test_inference_stands_in_for_cfi_that_is_wrong_or_unusable(function):
+@pytest.mark.parametrize("function", ["empty_fde", "wrong_slot", "red_zone", "lowered"])
+def test_inference_stands_in_for_cfi_that_is_wrong_unusable_or_missing(function):
     stacks, _ = record_in("unwind/awkward.s", function)
     assert share(stacks, chain("main", "outer", "inner", function)) > 0.95
 

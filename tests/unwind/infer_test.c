@@ -208,6 +208,17 @@ static const struct expectation expectations[] = {
      BASIS_ENTRY,
      ON(RSP, 8),
      {RULE_UNKNOWN}},
+    /* Lowered by an amount that is kept in a register, and then in the frame. */
+    {"push %rbx; sub %rdi,%rsp; here: add %rdi,%rsp; pop %rbx; ret",
+     BASIS_ENTRY,
+     {RULE_VALUE, RSP, RDI, 1, .offset = 16},
+     SAVED(-16)},
+    {"mov %rsp,%r11; and $31,%r11; add $96,%r11; sub %r11,%rsp; mov %r11,8(%rsp); mov "
+     "%rbx,16(%rsp);"
+     "xor %r11,%r11; here: mov 16(%rsp),%rbx; mov 8(%rsp),%r11; add %r11,%rsp; ret",
+     BASIS_ENTRY,
+     {RULE_ADD_LOAD, RSP, .addend = 8, .offset = 8},
+     {RULE_LOAD, RSP, .offset = 16}},
     /* A loop that probes the stack. */
     {"lea -0x8000(%rsp),%r11; 1: sub $0x1000,%rsp; orq $0,(%rsp); cmp %r11,%rsp; jne 1b;"
      "xor %r11,%r11; here: add $0x8000,%rsp; ret",

@@ -62,16 +62,33 @@ function red_zone
 	.cfi_endproc
 	.size	red_zone,.-red_zone
 
-# No rule can say how deep the stack is here: the caller can only be guessed.
+# The frame is aligned by a subtraction, whose amount is kept in the frame.
+function lowered
+	mov	%rsp,%r11
+	and	$31,%r11
+	add	$96,%r11
+	sub	%r11,%rsp
+	mov	%r11,8(%rsp)
+	mov	%rbp,16(%rsp)
+	xor	%r11d,%r11d
+	spin
+	mov	16(%rsp),%rbp
+	mov	8(%rsp),%r11
+	add	%r11,%rsp
+	ret
+	.size	lowered,.-lowered
+
+# Inference cannot say how deep the stack is here: the caller can only be guessed.
 function uneven
 	mov	%edi,%ecx
 	and	$7,%ecx
-	shl	$3,%ecx
-	sub	%rcx,%rsp
+	imul	$8,%rcx,%rdx
+	sub	%rdx,%rsp
+	xor	%edx,%edx
 1:	imul	%rdi,%rax
 	dec	%rdi
 	jnz	1b
-	add	%rcx,%rsp
+	lea	(%rsp,%rcx,8),%rsp
 	ret
 	.size	uneven,.-uneven
 
