@@ -4,7 +4,7 @@
 # without the stack protector, which reads libc's thread data, and without AddressSanitizer.
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
-foreach(shared base/map base/memory base/text base/vector base/cursor
+foreach(shared base/map base/memory base/text base/vector base/cursor base/executable
                x86/decode x86/effects x86/emit x86/lift x86/zydis)
   list(APPEND runtime_sources src/${shared}.c)
 endforeach()

@@ -19,10 +19,12 @@ enum stack_end {
     STACK_NO_REGISTERS,  /* The sample holds no 64-bit user registers. */
     STACK_SWITCHED,      /* The outermost frame came from another stack, which was not sampled. */
     STACK_KERNEL_ONLY,   /* It has no user part: a kernel thread, or one within exec or exit. */
+    STACK_NOT_TAKEN,     /* There was no walk: the profile knows only the innermost frame. */
     STACK_END_COUNT,
 };
 
 static inline bool stack_end_is_truncated(enum stack_end end)
 {
-    return end != STACK_COMPLETE && end != STACK_GUESSED && end != STACK_KERNEL_ONLY;
+    return end != STACK_COMPLETE && end != STACK_GUESSED && end != STACK_KERNEL_ONLY &&
+           end != STACK_NOT_TAKEN;
 }

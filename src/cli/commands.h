@@ -8,6 +8,7 @@
 #define EACH_COMMAND(HEADING, COMMAND) \
     HEADING("Measure") \
     COMMAND(record_command) \
+    COMMAND(count_command) \
     HEADING("Read a profile") \
     COMMAND(report_command) \
     COMMAND(annotate_command) \

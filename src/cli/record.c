@@ -1,30 +1,10 @@
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/replacement.h"
 #include "cli/commands.h"
+#include "cli/profile_output.h"
 #include "formats/native_write.h"
-#include "process/program.h"
 #include "sample/recorder.h"
 #include "view/recording.h"
-
-#define DEFAULT_PROFILE "asmscope.data"
-
-static char *report_command_for(const char *path)
-{
-    if (string_equals(path, DEFAULT_PROFILE))
-        return string_copy("asmscope report");
-    return program_quote_command((char *[]){"asmscope", "report", "-i", (char *)path, NULL});
-}
-
-static struct error *check_output(const char *path, char *const *command)
-{
-    if (string_equals(path, "-"))
-        return error_new("standard output is the program's, so the profile cannot go there; name a "
-                         "file or a pipe with -o");
-    if (command[0] && strchr(command[0], '/') && file_is_same(path, command[0]))
-        return error_new("%s is the program itself; choose another file with -o", path);
-    return NULL;
-}
 
 /* All that -e has named, with commas between; or NULL. */
 static const char *join_events(const struct arguments *arguments, struct text *list)
@@ -39,7 +19,7 @@ static struct error *run(struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
     const char *path = arguments_string(arguments, "output");
-    TRY(check_output(path, arguments->operands));
+    TRY(profile_output_check(path, arguments->operands));
     bool everything = arguments_flag(arguments, "all-cpus") || arguments_flag(arguments, "cgroup");
     if (!arguments->operand_count && !everything)
         return command_misused(&record_command, "record needs a command, or -a");
@@ -76,7 +56,7 @@ static struct error *run(struct invocation *call)
     if (arguments_flag(arguments, "quiet"))
         return NULL;
 
-    CLEANUP(freep) char *next = report_command_for(path);
+    CLEANUP(freep) char *next = profile_output_next_command("report", path);
     recording_view(invocation_messages(call),
                    &(struct recording){
                        .profile = &profile,

@@ -4,6 +4,8 @@
  */
 #include "formats/native_tables.h"
 
+#include <sys/param.h>
+
 static bool read_strings(struct tables_reader *reader, struct profile *profile,
                          ProtobufCBinaryData packed)
 {
@@ -222,8 +224,9 @@ static bool check_costs(struct tables_reader *reader, const struct profile *prof
         uint32_t metric = column_at(table, metric, i);
         row += table->row[i];
         if (row >= profile->rows.count || metric >= profile->metrics.count ||
-            __builtin_add_overflow(reader->totals[metric], column_at(table, amount, i),
-                                   &reader->totals[metric]))
+            (!column_at(table, refund, i) &&
+             __builtin_add_overflow(reader->totals[metric], column_at(table, amount, i),
+                                    &reader->totals[metric])))
             return false;
     }
     return true;
@@ -232,9 +235,14 @@ static bool check_costs(struct tables_reader *reader, const struct profile *prof
 static void add_costs(struct profile *profile, const Native__Costs *table)
 {
     uint64_t row = 0;
-    for (size_t i = 0; i < table->n_row; i++)
-        profile_add_cost(profile, row += table->row[i], column_at(table, metric, i),
-                         column_at(table, amount, i));
+    for (size_t i = 0; i < table->n_row; i++) {
+        uint32_t metric = column_at(table, metric, i);
+        uint64_t amount = column_at(table, amount, i);
+        row += table->row[i];
+        if (column_at(table, refund, i))
+            amount = -MIN(amount, profile_cost(profile, row, metric));
+        profile_add_cost(profile, row, metric, amount);
+    }
 }
 
 bool tables_read(struct tables_reader *reader, struct profile *profile,

@@ -169,11 +169,14 @@ static void write_costs(struct piece *piece, Native__Costs *out)
                 continue;
             column_add(out, row, step_to(&previous, row));
             column_add(out, metric, metric);
-            column_add(out, amount, amount);
+            bool is_refund = profile_cost(profile, row, metric) < written->items[row];
+            column_add(out, amount, is_refund ? -amount : amount);
+            column_add(out, refund, is_refund);
             written->items[row] += amount;
         }
     }
     column_trim(out, metric);
+    column_trim(out, refund);
 }
 
 static void write_timeline(struct piece *piece, Native__Timeline *out)

@@ -28,24 +28,38 @@ struct child {
     int stop_request; /* The job control signal that we got and have not yet obeyed. */
 };
 
-static _Noreturn void wait_then_exec(const struct program *program, char *const *command, int gate)
+static _Noreturn void wait_then_exec(const struct child_starter *starter,
+                                     const struct program *program, char *const *command, int gate)
 {
     char go;
     if (read(gate, &go, sizeof go) == sizeof go) {
-        /* Only execvp hands a file with no #! line to the shell, but it does so for binaries too.
-         */
-        (program->is_text ? execvp : execv)(program->path, command);
+        starter->exec(starter->context, program, command);
         int cause = errno;
         send(gate, &cause, sizeof cause, MSG_NOSIGNAL);
     }
     _exit(NOT_RUN_STATUS);
 }
 
+/* Only execvp hands a file with no #! line to the shell, but it does so for binaries too. */
+static void exec_directly(void *context, const struct program *program, char *const *command)
+{
+    (void)context;
+    (program->is_text ? execvp : execv)(program->path, command);
+}
+
 struct error *child_create(char *const *command, struct child **created)
+{
+    return child_create_with(command, &(struct child_starter){.exec = exec_directly}, created);
+}
+
+struct error *child_create_with(char *const *command, const struct child_starter *starter,
+                                struct child **created)
 {
     CLEANUP(child_destroyp) struct child *child = memory_get(sizeof *child);
     *child = (struct child){.gate = -1, .signals = -1};
     TRY(program_find(command[0], &child->program));
+    if (starter->check)
+        TRY(starter->check(starter->context, &child->program));
 
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -57,7 +71,7 @@ struct error *child_create(char *const *command, struct child **created)
         return error_new("cannot start %s: %s; check `ulimit -u`", command[0], strerror(errno));
     if (child->id == 0) {
         close(child->gate);
-        wait_then_exec(&child->program, command, far_end);
+        wait_then_exec(starter, &child->program, command, far_end);
     }
     (void)signal(SIGCHLD, SIG_DFL); /* If it were ignored, the kernel would drop the status. */
     *created = TAKE(child);

@@ -11,7 +11,7 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "process/program.h"
 
 #include <stdint.h>
 #include <sys/resource.h>
@@ -27,6 +27,18 @@ struct child_end {
 
 /* `command` ends with NULL. */
 struct error *child_create(char *const *command, struct child **created);
+
+/* For running the program in some other way than by executing it. */
+struct child_starter {
+    void *context;
+    /* Before the fork. NULL if any program will do. */
+    struct error *(*check)(void *context, const struct program *program);
+    /* In the child. It returns only if it fails, with the cause in errno. */
+    void (*exec)(void *context, const struct program *program, char *const *command);
+};
+
+struct error *child_create_with(char *const *command, const struct child_starter *starter,
+                                struct child **created);
 
 /* A child that was never released does not run. One that runs is waited for. */
 void child_destroy(struct child *child);

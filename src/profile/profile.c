@@ -146,6 +146,19 @@ uint32_t profile_add_row(struct profile *profile, struct profile_row row)
     return slot->id - 1;
 }
 
+uint32_t profile_append_frame(struct profile *profile, const struct location *location)
+{
+    assert(profile->locations.count == profile->nodes.count);
+    uint32_t number = vector_push(&profile->locations, {location->function, location->address,
+                                                        profile_place(profile, location->place)});
+    return vector_push(&profile->nodes, {NO_NODE, number});
+}
+
+uint32_t profile_append_row(struct profile *profile, struct profile_row row)
+{
+    return vector_push(&profile->rows, row);
+}
+
 void profile_add_cost(struct profile *profile, uint32_t row, uint32_t metric, uint64_t cost)
 {
     assert(row < profile->rows.count && metric < profile->metrics.count);

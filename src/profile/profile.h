@@ -23,6 +23,9 @@ enum metric_kind {
     METRIC_ESTIMATED, /* A number of events: each sample stands for those since the last. */
 };
 
+/* How often a conditional branch was taken. Views show it beside the branch, not as a column. */
+#define METRIC_TAKEN "Bct"
+
 struct metric {
     const char *name;  /* `samples` */
     const char *event; /* What was counted: `cpu-clock`, `cycles`. */
@@ -139,6 +142,21 @@ uint32_t profile_add_node(struct profile *profile, struct stack_node node);
 uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread);
 uint32_t profile_add_row(struct profile *profile, struct profile_row row);
 
+/*
+ * For a producer that knows an entry to be new, and has too many to pay for finding them again.
+ * The first adds a location and its stack of one frame, with one index; it cannot be mixed with
+ * profile_add_location or profile_add_node. profile_add_row does not find what the second adds.
+ */
+uint32_t profile_append_frame(struct profile *profile, const struct location *location);
+uint32_t profile_append_row(struct profile *profile, struct profile_row row);
+
+/* Whether rows have callers, and so total costs. */
+static inline bool profile_has_stacks(const struct profile *profile)
+{
+    return !profile->rows.count || profile->rows.items[0].end != STACK_NOT_TAKEN;
+}
+
+/* Sums wrap round, so adding a cost's negative takes it back. */
 void profile_add_cost(struct profile *profile, uint32_t row, uint32_t metric, uint64_t cost);
 
 static inline uint64_t profile_cost(const struct profile *profile, uint32_t row, uint32_t metric)

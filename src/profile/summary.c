@@ -19,6 +19,7 @@ static const struct {
     [STACK_NO_REGISTERS] = {"no_registers", "no 64-bit user registers"},
     [STACK_SWITCHED] = {"switched", "Go switches stacks here"},
     [STACK_KERNEL_ONLY] = {"kernel_only", "no user stack"},
+    [STACK_NOT_TAKEN] = {"not_taken", "no call stacks were taken"},
 };
 
 const char *stack_end_phrase(enum stack_end end)
@@ -77,6 +78,7 @@ void summary_init(struct summary *summary, const struct selection *selection)
         summary->stacks += profile_cost(profile, *row, 0);
     }
     summary->complete = summary->by_end[STACK_COMPLETE] + summary->by_end[STACK_KERNEL_ONLY];
+    summary->stacks -= summary->by_end[STACK_NOT_TAKEN];
     summary->guessed = summary->by_end[STACK_GUESSED];
     summary->truncated = summary->stacks - summary->complete - summary->guessed;
     if (summary->truncated)

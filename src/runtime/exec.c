@@ -4,7 +4,7 @@
  * with the right error or runs it uncounted.
  */
 #include "base/vector.h"
-#include "runtime/executable.h"
+#include "base/executable.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
 #include "runtime/signals.h"

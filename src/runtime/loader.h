@@ -1,7 +1,7 @@
 /* What the kernel does for an exec: maps the program and its loader, and builds the first stack. */
 #pragma once
 
-#include "runtime/executable.h"
+#include "base/executable.h"
 
 #include <stdint.h>
 

@@ -1,9 +1,9 @@
 #include "sample/recorder.h"
 
 #include "base/clock.h"
+#include "profile/describe.h"
 #include "sample/pipeline.h"
 
-#include <cpuid.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -48,31 +48,13 @@ struct error *recorder_prepare(const struct recorder_options *options, struct re
     return NULL;
 }
 
-static const char *processor_name(struct profile *profile)
-{
-    const unsigned first_leaf = 0x80000002;
-    unsigned words[3 * 4 + 1] = {0};
-    for (unsigned part = 0, *at = words; part < 3; part++, at += 4)
-        __get_cpuid(first_leaf + part, &at[0], &at[1], &at[2], &at[3]);
-    const char *name = (const char *)words;
-    return profile_string(profile, name + strspn(name, " "));
-}
-
-static void describe_run(const struct recorder *recorder, struct profile *profile)
-{
-    if (recorder->target.command)
-        profile->run.command = profile_string(profile, recorder->target.command);
-    profile->run.processor = processor_name(profile);
-    profile->run.started = time(NULL);
-    recorder->sampler->describe(recorder->sampler, profile);
-}
-
 struct error *recorder_start(struct recorder *recorder, struct profile *profile,
                              struct profile_sink sink)
 {
     recorder->profile = profile;
     recorder->sink = sink;
-    describe_run(recorder, profile);
+    describe_run(profile, recorder->target.command);
+    recorder->sampler->describe(recorder->sampler, profile);
     TRY(sink.checkpoint(sink.context, profile));
     recorder->start_time = clock_now(CLOCK_MONOTONIC);
     return target_release(&recorder->target);

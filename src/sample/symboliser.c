@@ -1,8 +1,8 @@
 #include "sample/symboliser.h"
 
 #include "base/file.h"
-#include "base/hash.h"
 #include "base/text.h"
+#include "profile/describe.h"
 #include "sample/code_saver.h"
 #include "sample/footprint.h"
 #include "sample/go_switch.h"
@@ -64,16 +64,6 @@ static void give_up_file(struct symboliser *symboliser, struct named_file *named
         module_close(TAKE(named->module));
 }
 
-static uint32_t add_module(struct profile *profile, const struct image *image)
-{
-    CLEANUP(text_deinit) struct text identity = {0};
-    for (size_t i = 0; i < image->build_id.size; i++)
-        text_add_hex(&identity, image->build_id.data[i], 2);
-    if (!identity.length)
-        text_add_hex(&identity, hash_bytes(image->file.data, image->file.size), 16);
-    return profile_add_module(profile, image->path, text_string(&identity));
-}
-
 static struct named_file *use_file(struct symboliser *symboliser, const struct code_file *file)
 {
     vector_fill(&symboliser->files, file->number + 1);
@@ -90,7 +80,7 @@ static struct named_file *use_file(struct symboliser *symboliser, const struct c
         give_up_file(symboliser, named, error);
     } else {
         named->module = module_create(image);
-        named->profile_module = add_module(symboliser->profile, image);
+        named->profile_module = describe_module(symboliser->profile, image);
     }
     return named;
 }
@@ -114,22 +104,6 @@ static uint32_t add_stand_in(struct profile *profile, const char *path)
         profile, &(struct location){.function = profile_add_function(profile, &function)});
 }
 
-static uint32_t add_function(struct profile *profile, const struct named_file *named,
-                             const struct function *function)
-{
-    CLEANUP(vector_deinit) string_vector aliases = {0};
-    module_function_aliases(named->module, function, &aliases);
-    struct profile_function described = {
-        .module = named->profile_module,
-        .entry = function->entry,
-        .name = module_function_name(named->module, function),
-        .symbol = module_function_symbol(named->module, function),
-        .aliases = aliases.items,
-        .alias_count = aliases.count,
-    };
-    return profile_add_function(profile, &described);
-}
-
 static struct error *add_location(struct symboliser *symboliser, struct named_file *named,
                                   link_addr address, bool sampled, uint32_t *number)
 {
@@ -139,7 +113,8 @@ static struct error *add_location(struct symboliser *symboliser, struct named_fi
     if (check_file(symboliser, named) && address != TRACE_NO_ADDRESS)
         function = module_function_at(named->module, address);
     if (function) {
-        location.function = add_function(profile, named, function);
+        location.function =
+            describe_function(profile, named->profile_module, named->module, function);
         struct code_use use = {named->file,       named->module, function,
                                location.function, address,       sampled};
         TRY(code_saver_add(symboliser->saver, &use, &location.address));

@@ -40,6 +40,8 @@ static void add_amount(struct text *line, const struct metric *metric, uint64_t 
     if (metric->kind == METRIC_ESTIMATED)
         text_add_format(line, "%sbout %s %s", line->length ? "a" : "A", number_grouped(amount).text,
                         metric->name);
+    else if (metric->kind == METRIC_EXACT)
+        text_add_format(line, "%s %s", number_grouped(amount).text, metric->event);
     else
         text_add_format(line, "%s %s of %s", number_grouped(amount).text, number, metric->event);
 }
@@ -54,6 +56,13 @@ static void write_other_metrics(struct terminal *out, const struct profile *prof
     }
     if (line.length)
         say(out, STYLE_PLAIN, "%s.", text_string(&line));
+}
+
+static void write_counts(struct terminal *out, const struct profile *profile,
+                         const struct summary *summary)
+{
+    say(out, STYLE_HEADING, "%s instructions in %.2f s", number_grouped(summary->totals[0]).text,
+        seconds(profile->run.nanoseconds));
 }
 
 static void write_headline(struct terminal *out, const struct profile *profile,
@@ -85,7 +94,7 @@ static void write_headline(struct terminal *out, const struct profile *profile,
 
 static void write_share(struct terminal *out, uint64_t count, const struct summary *summary)
 {
-    terminal_write_right(out, STYLE_PLAIN, number_percent(count, summary->stacks).text,
+    terminal_write_right(out, STYLE_PLAIN, number_percent(count, summary->totals[0]).text,
                          SHARE_COLUMNS);
     terminal_spaces(out, INDENT);
 }
@@ -113,7 +122,7 @@ static void write_hottest(struct terminal *out, const struct selection *selectio
     error_destroy(report_init(&report, selection, &(struct report_query){REPORT_FUNCTIONS}));
     for (size_t i = 0; i < report.rows.count && i < HOTTEST_SHOWN; i++) {
         const struct report_row *row = &report.rows.items[i];
-        if (i && row->self[0] * NOTABLE_FUNCTION < summary->stacks)
+        if (i && row->self[0] * NOTABLE_FUNCTION < summary->totals[0])
             break;
         write_share(out, row->self[0], summary);
         const char *module = names_its_module(row) ? "" : row->module->name;
@@ -173,7 +182,7 @@ static void write_ending(struct terminal *out, const struct recording *recording
         say(out, STYLE_PLAIN, "The program was ended by signal %d (%s).", recording->signal,
             strsignal(recording->signal));
     if (recording->children_run_on)
-        say(out, STYLE_PLAIN, "Processes that it started still run, and are no longer sampled.");
+        say(out, STYLE_PLAIN, "Processes that it started still run, and are no longer measured.");
     terminal_print(out, STYLE_PLAIN, "Wrote %s (%s).", recording->path,
                    number_bytes(recording->size).text);
     if (recording->next_command) {
@@ -197,7 +206,8 @@ void recording_view(struct terminal *out, const struct recording *recording)
 
     if (out->interactive) /* Apart from the program's output, and from an echoed ^C. */
         terminal_newline(out);
-    write_headline(out, profile, &summary);
+    bool is_counted = profile->metrics.items[0].kind == METRIC_EXACT;
+    (is_counted ? write_counts : write_headline)(out, profile, &summary);
     write_hottest(out, &selection, &summary);
     write_cuts(out, profile, &summary);
     write_other_metrics(out, profile, &summary);

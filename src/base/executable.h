@@ -1,6 +1,6 @@
 /*
- * What an exec of a path would run: an ELF file, perhaps as the interpreter of a script. Needs the
- * lock.
+ * What an exec of a path would run: an ELF file, perhaps as the interpreter of a script. `count`
+ * and its runtime both ask, and the runtime needs its lock to do so.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "runtime/executable.h"
+#include "base/executable.h"
 
 #include <fcntl.h>
 #include <string.h>

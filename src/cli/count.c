@@ -1,0 +1,83 @@
+#include "base/replacement.h"
+#include "cli/command.h"
+#include "cli/profile_output.h"
+#include "count/counter.h"
+#include "formats/native_write.h"
+#include "view/recording.h"
+
+enum { MEBIBYTE = 1 << 20 };
+
+static struct error *run(struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+    const char *path = arguments_string(arguments, "output");
+    TRY(profile_output_check(path, arguments->operands));
+    struct counter_options options = {
+        .launch.command = arguments->operands,
+        .launch.cache_size = arguments_real(arguments, "cache-size") * MEBIBYTE,
+        .launch.keeps_randomisation = arguments_flag(arguments, "aslr"),
+        .with_sources = !arguments_flag(arguments, "no-source"),
+    };
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(counter_destroyp) struct counter *counter = NULL;
+    TRY(counter_prepare(&options, &counter));
+
+    CLEANUP(replacement_deinit) struct replacement output = {0};
+    TRY(replacement_open(&output, path));
+    CLEANUP(native_writer_destroyp)
+    struct native_writer *writer = native_writer_create(output.descriptor, path);
+    TRY(counter_start(counter, &profile, native_writer_sink(writer)));
+    TRY(replacement_commit(&output));
+
+    struct counter_outcome outcome = {0};
+    TRY(counter_run(counter, &outcome));
+    CLEANUP(error_destroyp) struct error *failure = outcome.failure;
+    warnings_add_all(&call->warnings, &profile.warnings);
+    if (failure)
+        warnings_add(&profile.warnings, "a process was ended early: %s", failure->message);
+    TRY(native_writer_finish(writer, &profile));
+    call->status = outcome.end.status;
+    if (arguments_flag(arguments, "quiet"))
+        return TAKE(failure);
+
+    CLEANUP(freep) char *next = profile_output_next_command("annotate", path);
+    recording_view(invocation_messages(call),
+                   &(struct recording){
+                       .profile = &profile,
+                       .path = path,
+                       .size = native_writer_size(writer),
+                       .next_command = output.is_file && profile.rows.count ? next : NULL,
+                       .signal = outcome.end.signal,
+                       .children_run_on = outcome.children_run_on,
+                   });
+    return TAKE(failure);
+}
+
+const struct command count_command = {
+    .name = "count",
+    .summary = "Count exactly how often each instruction runs",
+    .usage = LIST("[OPTIONS] -- COMMAND..."),
+    .description = LIST(
+        "Runs COMMAND, with its threads and child processes, and counts for each instruction how "
+        "often it ran (Ir), its data reads and writes (Dr, Dw), and its conditional and indirect "
+        "branches (Bc, Bi); also how often each conditional branch was taken (Bct). The program "
+        "needs no rebuilding, and runs the same instructions as it does alone.",
+        "Read the profile with annotate and report. It holds the code that ran, but no call "
+        "stacks. The file that it replaces is kept as FILE.old.",
+        "The exit status is the program's, or 128 plus the signal that ended it. It is 125 if "
+        "counting fails, 126 if the program cannot be run, and 127 if it is not found."),
+    .examples = EXAMPLES({"asmscope count -- ./app input.txt", "Count a run into asmscope.data"},
+                         {"asmscope count -o make.data -- make", "Every process of a build"}),
+    .options = OPTIONS(
+        {"output", 'o', "FILE", "Write the profile to FILE", .fallback = DEFAULT_PROFILE},
+        {"aslr", 0, NULL, "Keep address randomisation on, though it can move the counts"},
+        {"cache-size", 0, "MIB", "Keep up to MIB mebibytes of translated code in each process",
+         .fallback = "256", .minimum = 0.25, .maximum = 1024, .fractional = true},
+        {"no-source", 0, NULL, "Keep source text out of the profile"},
+        {"quiet", 'q', NULL, "Leave out the closing summary"}),
+    .min_operands = 1,
+    .max_operands = ANY_NUMBER,
+    .runs_program = true,
+    .passes_status = true,
+    .run = run,
+};

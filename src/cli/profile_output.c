@@ -1,0 +1,21 @@
+#include "cli/profile_output.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "process/program.h"
+
+struct error *profile_output_check(const char *path, char *const *command)
+{
+    if (string_equals(path, "-"))
+        return error_new("standard output is the program's, so the profile cannot go there; name a "
+                         "file or a pipe with -o");
+    if (command[0] && strchr(command[0], '/') && file_is_same(path, command[0]))
+        return error_new("%s is the program itself; choose another file with -o", path);
+    return NULL;
+}
+
+char *profile_output_next_command(const char *view, const char *path)
+{
+    char *option = string_equals(path, DEFAULT_PROFILE) ? NULL : "-i";
+    return program_quote_command((char *[]){"asmscope", (char *)view, option, (char *)path, NULL});
+}

@@ -1,0 +1,132 @@
+#include "count/counter.h"
+
+#include "base/clock.h"
+#include "base/truncation.h"
+#include "count/follower.h"
+#include "profile/describe.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#define SHORTEST_SLEEP (MILLISECOND / 2)
+#define LONGEST_SLEEP (10 * MILLISECOND)
+#define FIRST_CHECKPOINT (SECOND / 2)
+#define CHECKPOINT_INTERVAL (10 * SECOND)
+
+enum { CHECKPOINT_SHARE = 20 }; /* Checkpoints take at most one part in so many of the time. */
+
+struct counter {
+    const struct counter_options *options;
+    struct launch launch;
+    struct ledger ledger;
+    struct profile_sink sink;
+    struct follower *follower;
+    uint64_t start_time;
+    sem_t ended;
+};
+
+struct error *counter_prepare(const struct counter_options *options, struct counter **prepared)
+{
+    CLEANUP(counter_destroyp) struct counter *counter = memory_zeroed(1, sizeof *counter);
+    counter->options = options;
+    sem_init(&counter->ended, 0, 0);
+    TRY(launch_init(&counter->launch, &options->launch));
+    *prepared = TAKE(counter);
+    return NULL;
+}
+
+struct error *counter_start(struct counter *counter, struct profile *profile,
+                            struct profile_sink sink)
+{
+    CLEANUP(freep) char *command = program_quote_command(counter->options->launch.command);
+    describe_run(profile, command);
+    warnings_add_all(&profile->warnings, &counter->launch.warnings);
+    ledger_init(&counter->ledger, profile);
+    counter->sink = sink;
+    TRY(sink.checkpoint(sink.context, profile));
+    counter->start_time = clock_now(CLOCK_MONOTONIC);
+    return child_release(counter->launch.child);
+}
+
+static uint64_t elapsed(const struct counter *counter)
+{
+    return clock_now(CLOCK_MONOTONIC) - counter->start_time;
+}
+
+static bool ends_within(struct counter *counter, uint64_t nanoseconds)
+{
+    uint64_t until = clock_now(CLOCK_MONOTONIC) + nanoseconds;
+    struct timespec time = {(time_t)(until / SECOND), (long)(until % SECOND)};
+    return sem_clockwait(&counter->ended, CLOCK_MONOTONIC, &time) == 0;
+}
+
+/* They come sooner at first, so that a run which is killed early leaves something too. */
+static struct error *checkpoint(struct counter *counter, uint64_t *next)
+{
+    struct profile *profile = counter->ledger.profile;
+    uint64_t start = profile->run.nanoseconds = elapsed(counter);
+    bool still_running;
+    TRY(follower_settle(counter->follower, &still_running));
+    TRY(counter->sink.checkpoint(counter->sink.context, profile));
+    uint64_t end = elapsed(counter);
+    *next = end + MAX(MIN(end, CHECKPOINT_INTERVAL), (end - start) * CHECKPOINT_SHARE);
+    return NULL;
+}
+
+static void *follow(void *context)
+{
+    struct counter *counter = context;
+    pthread_setname_np(pthread_self(), "follower");
+    /* A batch thread that wakes up does not take the processor from the measured program. */
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+
+    uint64_t due = FIRST_CHECKPOINT;
+    for (uint64_t sleep = SHORTEST_SLEEP; !ends_within(counter, sleep);) {
+        bool found_news = false;
+        TRY(elapsed(counter) < due ? follower_advance(counter->follower, &found_news)
+                                   : checkpoint(counter, &due));
+        sleep = found_news ? SHORTEST_SLEEP : MIN(2 * sleep, LONGEST_SLEEP);
+    }
+    return NULL;
+}
+
+struct error *counter_run(struct counter *counter, struct counter_outcome *outcome)
+{
+    struct profile *profile = counter->ledger.profile;
+    truncation_tolerate();
+    counter->follower = follower_create(&counter->launch, &counter->ledger, counter->sink,
+                                        counter->options->with_sources);
+    pthread_t thread;
+    int cause = pthread_create(&thread, NULL, follow, counter);
+    if (cause)
+        return error_new("cannot start a thread: %s; check `ulimit -u`", strerror(cause));
+    child_wait(counter->launch.child, &outcome->end);
+    uint64_t ran_for = elapsed(counter);
+    sem_post(&counter->ended);
+    void *error;
+    pthread_join(thread, &error);
+    TRY(error);
+
+    TRY(follower_settle(counter->follower, &outcome->children_run_on));
+    outcome->failure = follower_take_failure(counter->follower);
+    if (truncation_was_met())
+        warnings_add(&profile->warnings, "a binary or debug file was cut short while it was being "
+                                         "read, so names or lines may be missing; count again");
+    /* Processor time would be that of the translated code, and so is left out. */
+    profile->run.nanoseconds = ran_for;
+    profile->run.finished = true;
+    return NULL;
+}
+
+void counter_destroy(struct counter *counter)
+{
+    follower_destroyp(&counter->follower);
+    ledger_deinit(&counter->ledger);
+    launch_deinit(&counter->launch);
+    sem_destroy(&counter->ended);
+    free(counter);
+}

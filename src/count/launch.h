@@ -1,0 +1,27 @@
+/*
+ * A launch starts a command under the runtime, as a child that is otherwise like any other, and
+ * owns the memory that the two share.
+ */
+#pragma once
+
+#include "count/shared.h"
+#include "process/child.h"
+
+struct launch_options {
+    char *const *command; /* Ends with NULL. */
+    uint64_t cache_size;
+    bool keeps_randomisation;
+};
+
+struct launch {
+    struct child *child; /* Not yet released. */
+    int shared, runtime; /* Memory files. */
+    struct shared_header *header;
+    struct warnings warnings;
+};
+
+/* Refuses what the runtime cannot run. Even after a failure, the launch must be deinitialised. */
+struct error *launch_init(struct launch *launch, const struct launch_options *options);
+
+/* A command that still runs is left to finish, and waited for. */
+void launch_deinit(struct launch *launch);

@@ -1,0 +1,57 @@
+/*
+ * The ledger holds every instruction that any process has run, once, and books counts on them.
+ *
+ * Such an instruction is a site. Its number is also that of its location and of its stack in the
+ * profile, whose tables the ledger alone extends.
+ *
+ * A thread's counts are first gathered by site, since blocks overlap and some counters take away
+ * from others. Posting then turns them into the metrics of that thread's rows.
+ */
+#pragma once
+
+#include "profile/profile.h"
+#include "x86/access.h"
+
+enum { NO_SITE = UINT32_MAX };
+
+/* The profile's metrics, in their order. */
+enum count_metric { COUNT_IR, COUNT_DR, COUNT_DW, COUNT_BC, COUNT_BI, COUNT_BCT, COUNT_METRICS };
+
+struct site {
+    struct access_summary does;
+    uint32_t first_row; /* Plus one. Most sites have no other, and so need no index. */
+};
+
+struct gathered {
+    int64_t runs;
+    int64_t extra; /* The iterations of a rep, or how often a branch was not taken. */
+};
+
+struct ledger {
+    struct profile *profile;
+    VECTOR(struct site) sites;
+    VECTOR(struct gathered) gathered; /* By site. */
+    id_vector touched;                /* The sites that have gathered something; may repeat. */
+};
+
+/* Gives an empty profile its metrics. */
+void ledger_init(struct ledger *ledger, struct profile *profile);
+void ledger_deinit(struct ledger *ledger);
+
+/* The location must be new. */
+uint32_t ledger_add_site(struct ledger *ledger, const struct location *location,
+                         struct access_summary does);
+
+static inline void ledger_gather(struct ledger *ledger, uint32_t site, struct gathered more)
+{
+    struct gathered *sum = &ledger->gathered.items[site];
+    if (!sum->runs && !sum->extra)
+        vector_push(&ledger->touched, site);
+    sum->runs += more.runs;
+    sum->extra += more.extra;
+}
+
+enum posting { POSTING_CHARGE = 1, POSTING_REFUND = -1 };
+
+/* Books what was gathered on a thread of the profile, and starts afresh. */
+void ledger_post(struct ledger *ledger, uint32_t thread, enum posting posting);

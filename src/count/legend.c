@@ -1,0 +1,176 @@
+#include "count/legend.h"
+
+#include "x86/decode.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum effect { ADDS_RUNS, TAKES_RUNS, ADDS_ITERATIONS };
+
+/* Each count has its effect on some sites in a row. */
+struct meaning {
+    uint32_t first; /* In the legend's `sites`. */
+    uint32_t fallen; /* The branch that it shows was not taken, or NO_SITE. */
+    uint16_t count;
+    uint8_t effect;
+    bool is_block;
+};
+
+struct legend {
+    size_t users;
+    struct legend *parent;
+    uint32_t inherited_regions, inherited_counters;
+    VECTOR(struct placement) regions;
+    VECTOR(struct meaning) meanings;
+    id_vector sites;
+    struct map branches; /* From where a conditional branch ends to its latest site plus one. */
+};
+
+struct legend *legend_create(struct legend *parent, const struct record_process *process)
+{
+    struct legend *legend = memory_get(sizeof *legend);
+    *legend = (struct legend){.users = 1, .parent = parent};
+    if (parent) {
+        parent->users++;
+        legend->inherited_regions =
+            MIN(process->inherited_regions, parent->inherited_regions + parent->regions.count);
+        legend->inherited_counters = MIN(process->inherited_counters, legend_counter_count(parent));
+    }
+    return legend;
+}
+
+void legend_release(struct legend *legend)
+{
+    while (legend && !--legend->users) {
+        struct legend *parent = legend->parent;
+        vector_deinit(&legend->regions);
+        vector_deinit(&legend->meanings);
+        vector_deinit(&legend->sites);
+        map_deinit(&legend->branches);
+        free(legend);
+        legend = parent;
+    }
+}
+
+size_t legend_counter_count(const struct legend *legend)
+{
+    return legend->inherited_counters + legend->meanings.count;
+}
+
+size_t legend_size(const struct legend *legend)
+{
+    return sizeof *legend + legend->meanings.capacity * sizeof *legend->meanings.items +
+           legend->sites.capacity * sizeof *legend->sites.items +
+           legend->branches.capacity * sizeof *legend->branches.entries;
+}
+
+const struct placement *legend_region(const struct legend *legend, uint32_t number)
+{
+    while (number < legend->inherited_regions)
+        legend = legend->parent;
+    number -= legend->inherited_regions;
+    return number < legend->regions.count ? &legend->regions.items[number] : NULL;
+}
+
+void legend_add_region(struct legend *legend, struct placement placement)
+{
+    vector_push(&legend->regions, placement);
+}
+
+/* A branch may have prefixes that some jump skips, so two may end at one address. */
+static uint64_t branch_key(uint64_t end, uint64_t length)
+{
+    return end * (X86_MAX_LENGTH + 1) + length;
+}
+
+static uint32_t branch_before(const struct legend *legend, const struct record_block *block)
+{
+    uint64_t known = 0;
+    for (; legend && block->fallen_length && !known; legend = legend->parent)
+        known = map_get(&legend->branches, branch_key(block->starts[0], block->fallen_length)).id;
+    return known ? known - 1 : NO_SITE;
+}
+
+struct error *legend_add_block(struct legend *legend, struct catalogue *catalogue,
+                               const struct record_block *block)
+{
+    const struct placement *placement = legend_region(legend, block->region);
+    struct meaning meaning = {legend->sites.count, branch_before(legend, block), .is_block = true};
+    const uint8_t *code = block->code;
+    uint64_t end = 0;
+    for (size_t i = 0; i < BLOCK_SPAN_LIMIT && block->sizes[i]; code += block->sizes[i++]) {
+        TRY(catalogue_add_sites(catalogue, placement, (struct run_addr){block->starts[i]},
+                                (struct bytes){code, block->sizes[i]}, &legend->sites));
+        end = block->starts[i] + block->sizes[i];
+    }
+    meaning.count = legend->sites.count - meaning.first;
+    vector_push(&legend->meanings, meaning);
+
+    uint32_t last = *vector_last(&legend->sites);
+    struct access_summary does = catalogue->ledger->sites.items[last].does;
+    if (does.branch == BRANCH_CONDITIONAL)
+        map_slot(&legend->branches, branch_key(end, does.length))->id = last + 1;
+    return NULL;
+}
+
+/* Copies the sites of a block, which may be the parent's, to the end of this legend's. */
+static bool copy_block(struct legend *legend, uint64_t counter, struct meaning *copy)
+{
+    const struct legend *owner = legend;
+    while (counter < owner->inherited_counters)
+        owner = owner->parent;
+    if (counter >= legend_counter_count(owner))
+        return false;
+    struct meaning block = owner->meanings.items[counter - owner->inherited_counters];
+    *copy = (struct meaning){legend->sites.count, block.fallen, block.count};
+    for (size_t i = 0; i < block.count; i++)
+        vector_push(&legend->sites, owner->sites.items[block.first + i]);
+    return block.is_block;
+}
+
+bool legend_add_repeat(struct legend *legend, const struct record_repeat *repeat)
+{
+    struct meaning block;
+    if (!copy_block(legend, repeat->block, &block))
+        return false;
+    vector_push(&legend->meanings, {block.first + block.count - 1, NO_SITE, 1, ADDS_ITERATIONS});
+    return true;
+}
+
+bool legend_add_cut(struct legend *legend, const struct record_cut *cut)
+{
+    struct meaning block;
+    if (!copy_block(legend, cut->block, &block) || cut->executed > block.count)
+        return false;
+    if (cut->was_counted)
+        vector_push(&legend->meanings, {block.first + cut->executed, NO_SITE,
+                                        block.count - cut->executed, TAKES_RUNS});
+    else
+        vector_push(&legend->meanings, {block.first, block.fallen, cut->executed, ADDS_RUNS});
+    return true;
+}
+
+static void gather_counter(const struct legend *legend, const struct meaning *meaning,
+                           int64_t value, struct ledger *ledger)
+{
+    struct gathered each = {.runs = meaning->effect == TAKES_RUNS ? -value : value};
+    if (meaning->effect == ADDS_ITERATIONS)
+        each = (struct gathered){.extra = value};
+    for (size_t i = 0; i < meaning->count; i++)
+        ledger_gather(ledger, legend->sites.items[meaning->first + i], each);
+    if (meaning->fallen != NO_SITE)
+        ledger_gather(ledger, meaning->fallen, (struct gathered){.extra = value});
+}
+
+void legend_gather(const struct legend *legend, const uint64_t *counters, size_t count,
+                   struct ledger *ledger)
+{
+    for (; count; legend = legend->parent) {
+        size_t first = legend->inherited_counters;
+        for (size_t i = first; i < count; i++)
+            if (counters[i])
+                gather_counter(legend, &legend->meanings.items[i - first], (int64_t)counters[i],
+                               ledger);
+        count = MIN(count, first);
+    }
+}
