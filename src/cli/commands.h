@@ -21,6 +21,7 @@
     COMMAND(cfi_verify_command) \
     HEADING("Compare") \
     HEADING("Other") \
+    COMMAND(doctor_command) \
     COMMAND(help_command)
 /* clang-format on */
 

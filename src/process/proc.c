@@ -45,3 +45,11 @@ void proc_list_threads(pid_t process, id_vector *threads)
             vector_push(threads, strtoul(entry->d_name, NULL, 10));
     closedir(folder);
 }
+
+long proc_kernel_setting(const char *name)
+{
+    CLEANUP(freep) char *path = string_format("/proc/sys/kernel/%s", name);
+    CLEANUP(closep) int file = open(path, O_RDONLY | O_CLOEXEC);
+    char digits[sizeof "-9223372036854775808\n"] = "";
+    return read(file, digits, sizeof digits - 1) > 0 ? strtol(digits, NULL, 10) : 0;
+}

@@ -17,3 +17,6 @@ uint64_t proc_status_number(pid_t id, const char *field, int base);
 
 /* Appends the threads of a process, the first one first. */
 void proc_list_threads(pid_t process, id_vector *threads);
+
+/* A number in /proc/sys/kernel, such as "yama/ptrace_scope". 0 if there is none. */
+long proc_kernel_setting(const char *name);

@@ -72,6 +72,12 @@ static const struct {
     {"migrations", "cpu-migrations"},
 };
 
+const struct perf_event *perf_events_generic(size_t *count)
+{
+    *count = ARRAY_LENGTH(generic_events);
+    return generic_events;
+}
+
 static bool find_generic(const char *name, struct perf_event *event)
 {
     array_each (other, aliases)

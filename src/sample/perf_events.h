@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { PERF_EVENTS_LIMIT = 16, PERF_EVENT_NAME_SIZE = 32 };
+enum { PERF_EVENTS_LIMIT = 16, PERF_EVENT_NAME_SIZE = 32, PERF_HIGHEST_PRECISION = 3 };
 
 struct perf_event {
     char name[PERF_EVENT_NAME_SIZE];
@@ -16,6 +16,9 @@ struct perf_event {
 };
 
 typedef VECTOR(struct perf_event) perf_events;
+
+/* All that have a name. */
+const struct perf_event *perf_events_generic(size_t *count);
 
 /* Appends the events of a list with commas, but none twice. */
 struct error *perf_events_parse(const char *list, perf_events *events);

@@ -1,5 +1,7 @@
 #include "sample/perf_open.h"
 
+#include "process/proc.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -19,7 +21,6 @@ enum {
     ALL_RINGS_LIMIT = 64 << 20,
     SIDE_BAND_FRACTION = 16,
     HIGHEST_PERMISSIVE_PARANOIA = 2,
-    HIGHEST_PRECISION = 3,
 };
 
 /* What a kernel knows, each with all before it. It refuses an attribute that it does not know. */
@@ -50,14 +51,6 @@ static char *read_line(const char *path)
     if (file)
         (void)fclose(file);
     return string_copy(got ? line : "");
-}
-
-/* 0 if it cannot be read. */
-static long kernel_setting(const char *name)
-{
-    CLEANUP(freep) char *path = string_format("/proc/sys/kernel/%s", name);
-    CLEANUP(freep) char *line = read_line(path);
-    return strtol(line, NULL, 10);
 }
 
 /* From a list such as `0-3,6`. Without it, all that the machine could have. */
@@ -111,7 +104,7 @@ static void choose_event(const struct attempt *attempt, struct perf_event_attr *
     attributes->exclude_idle = request->everything && !perf_events_need_hardware(event);
     /* Not by default: a precise address may be older than the stack that comes with it. */
     if (request->event && perf_events_need_hardware(event))
-        attributes->precise_ip = HIGHEST_PRECISION;
+        attributes->precise_ip = PERF_HIGHEST_PRECISION;
 }
 
 static struct perf_event_attr attributes_of(const struct attempt *attempt, enum perf_stream stream)
@@ -210,6 +203,7 @@ static bool negotiate(struct attempt *attempt, perf_taps *taps)
     attempt->features = FEATURE_LOST_COUNT;
     attempt->ring_size = wanted_ring_size(attempt->request->frequency,
                                           attempt->processors.count * attempt->grant->events.count);
+    attempt->grant->wanted_ring_size = attempt->ring_size;
     attempt->grant->with_kernel = !attempt->request->without_kernel;
     while (!open_all_taps(attempt, taps)) {
         if (attempt->ring_failed && attempt->ring_size > SMALLEST_RING)
@@ -226,7 +220,7 @@ static bool negotiate(struct attempt *attempt, perf_taps *taps)
 
 static struct error *explain_refusal(int cause)
 {
-    long paranoia = kernel_setting("perf_event_paranoid");
+    long paranoia = proc_kernel_setting("perf_event_paranoid");
     if (cause == EACCES && paranoia > HIGHEST_PERMISSIVE_PARANOIA)
         return error_new("perf_event_open is refused because kernel.perf_event_paranoid is %ld; "
                          "allow it with `sudo sysctl kernel.perf_event_paranoid=2`",
@@ -288,7 +282,7 @@ static struct error *open_cgroup(const char *path, int *descriptor)
 struct error *perf_open(const struct perf_request *request, perf_taps *taps,
                         struct perf_grant *grant)
 {
-    long highest = kernel_setting("perf_event_max_sample_rate");
+    long highest = proc_kernel_setting("perf_event_max_sample_rate");
     if (highest && request->frequency > highest)
         return error_new("%u Hz is above kernel.perf_event_max_sample_rate; use `-F %ld` or less",
                          request->frequency, highest);

@@ -43,6 +43,7 @@ typedef VECTOR(struct perf_tap) perf_taps;
 struct perf_grant {
     perf_events events;
     bool with_kernel;
+    size_t wanted_ring_size; /* The rings are smaller if we may not lock so much. */
 };
 
 /* Free the grant's events even on failure. */
