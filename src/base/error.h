@@ -12,10 +12,11 @@
 
 #include <stdbool.h>
 
-/* The failures that an exit status tells apart. */
+/* The failures that an exit status, or a caller, tells apart. */
 enum error_kind {
     ERROR_TROUBLE,
     ERROR_NO_MATCH,
+    ERROR_REFUSED, /* The system forbids one means to the end, and there may be another. */
     ERROR_PROGRAM_MISSING,
     ERROR_PROGRAM_UNRUNNABLE,
 };

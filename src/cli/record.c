@@ -15,20 +15,43 @@ static const char *join_events(const struct arguments *arguments, struct text *l
     return values->count ? text_string(list) : NULL;
 }
 
+static struct error *check_usage(const struct arguments *arguments, bool everything)
+{
+    bool attaches = arguments_flag(arguments, "pid");
+    if (!arguments->operand_count && !everything && !attaches)
+        return command_misused(&record_command, "record needs a command, -p or -a");
+    if (attaches && (arguments->operand_count || everything))
+        return command_misused(&record_command,
+                               "-p goes with neither a command nor -a; --duration sets a time");
+    if (arguments_flag(arguments, "count") && !arguments_flag(arguments, "event"))
+        return command_misused(&record_command, "-c needs -e, to say what is counted");
+    return NULL;
+}
+
+static void announce(struct invocation *call, const struct recorder_options *options)
+{
+    struct terminal *messages = invocation_messages(call); /* Which prints the warnings so far. */
+    if (!options->process || options->duration || arguments_flag(&call->arguments, "quiet"))
+        return;
+    terminal_print(messages, STYLE_PLAIN, "Sampling process %d until it ends, or Ctrl-C.\n",
+                   options->process);
+    terminal_flush(messages);
+}
+
 static struct error *run(struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
     const char *path = arguments_string(arguments, "output");
     TRY(profile_output_check(path, arguments->operands));
     bool everything = arguments_flag(arguments, "all-cpus") || arguments_flag(arguments, "cgroup");
-    if (!arguments->operand_count && !everything)
-        return command_misused(&record_command, "record needs a command, or -a");
-    if (arguments_flag(arguments, "count") && !arguments_flag(arguments, "event"))
-        return command_misused(&record_command, "-c needs -e, to say what is counted");
+    TRY(check_usage(arguments, everything));
     CLEANUP(text_deinit) struct text events = {0};
     struct recorder_options options = {
         .command = arguments->operand_count ? arguments->operands : NULL,
-        .sampler = {.event = join_events(arguments, &events),
+        .process = arguments_number(arguments, "pid"),
+        .sampler = {.choice = arguments_choice(arguments, "sampler"),
+                    .with_waiting = arguments_flag(arguments, "wall"),
+                    .event = join_events(arguments, &events),
                     .period = arguments_number(arguments, "count"),
                     .without_kernel = arguments_flag(arguments, "no-kernel"),
                     .everything = everything,
@@ -39,7 +62,7 @@ static struct error *run(struct invocation *call)
     };
     CLEANUP(profile_deinit) struct profile profile = {0};
     CLEANUP(recorder_destroyp) struct recorder *recorder = NULL;
-    TRY(recorder_prepare(&options, &recorder));
+    TRY(recorder_prepare(&options, &recorder, &call->warnings));
 
     CLEANUP(replacement_deinit) struct replacement output = {0};
     TRY(replacement_open(&output, path));
@@ -47,6 +70,7 @@ static struct error *run(struct invocation *call)
     struct native_writer *writer = native_writer_create(output.descriptor, path);
     TRY(recorder_start(recorder, &profile, native_writer_sink(writer)));
     TRY(replacement_commit(&output));
+    announce(call, &options);
 
     struct recorder_outcome outcome;
     TRY(recorder_run(recorder, &outcome));
@@ -72,7 +96,8 @@ static struct error *run(struct invocation *call)
 const struct command record_command = {
     .name = "record",
     .summary = "Sample a program, with whole stacks, into a profile",
-    .usage = LIST("[OPTIONS] -- COMMAND...", "[OPTIONS] -a [--cgroup PATH] [-- COMMAND...]"),
+    .usage = LIST("[OPTIONS] -- COMMAND...", "[OPTIONS] -p PID",
+                  "[OPTIONS] -a [--cgroup PATH] [-- COMMAND...]"),
     .description = LIST(
         "Runs COMMAND and samples it, with its threads and child processes. The program needs no "
         "rebuilding and no frame pointers; with -g you also get lines and inlined functions.",
@@ -81,10 +106,11 @@ const struct command record_command = {
         "it replaces is kept as FILE.old.",
         "The exit status is the program's, or 128 plus the signal that ended it. It is 125 if "
         "recording fails, 126 if the program cannot be run, and 127 if it is not found."),
-    .examples =
-        EXAMPLES({"asmscope record -- ./app input.txt", "Sample a run into asmscope.data"},
-                 {"asmscope record -F 4999 -o short.data -- ./app", "More samples of a short run"},
-                 {"asmscope record --duration 10 -- ./server", "Only its first ten seconds"}),
+    .examples = EXAMPLES(
+        {"asmscope record -- ./app input.txt", "Sample a run into asmscope.data"},
+        {"asmscope record -F 4999 -o short.data -- ./app", "More samples of a short run"},
+        {"asmscope record --duration 10 -- ./server", "Only its first ten seconds"},
+        {"asmscope record --wall -p 4242", "Where a process runs and waits, until Ctrl-C"}),
     .options = OPTIONS(
         {"output", 'o', "FILE", "Write the profile to FILE", .fallback = DEFAULT_PROFILE},
         {"freq", 'F', "HZ", "Take HZ samples for each second of CPU time", .fallback = "999",
@@ -98,6 +124,11 @@ const struct command record_command = {
          .maximum = 1e15},
         {"no-kernel", 0, NULL,
          "Leave out the kernel, which is otherwise sampled where that is allowed"},
+        {"pid", 'p', "PID", "Sample a running process, until it ends, or Ctrl-C", .minimum = 1,
+         .maximum = INT32_MAX},
+        {"wall", 0, NULL, "Also sample threads that wait, as a second metric; this uses ptrace"},
+        {"sampler", 0, "KIND", "How to sample; auto uses ptrace where perf events are refused",
+         .fallback = "auto", .choices = LIST("auto", "perf", "ptrace")},
         {"all-cpus", 'a', NULL, "Sample all processes, until COMMAND ends, or Ctrl-C"},
         {"cgroup", 0, "PATH",
          "Like -a, but only the processes in and below this folder of /sys/fs/cgroup"},

@@ -4,12 +4,36 @@
  */
 #pragma once
 
+#include "base/address.h"
+#include "base/error.h"
 #include "base/registers.h"
 
 #include <sys/types.h>
+#include <sys/user.h>
+
+/* The bytes below rsp that a function may use. */
+enum { TRACEE_RED_ZONE = 128 };
 
 /* A request whose only argument is a number: a signal to deliver, or options. */
 bool tracee_request(int request, pid_t id, uintptr_t number);
+
+/* Why PTRACE_SEIZE has failed with that error number. `tracer` is the one it has, or 0. */
+struct error *tracee_explain_refusal(pid_t process, pid_t tracer, int cause);
+
+bool tracee_get_all(pid_t id, struct user_regs_struct *user);
+void tracee_set_all(pid_t id, const struct user_regs_struct *user);
+struct registers tracee_general_registers(const struct user_regs_struct *user);
+bool tracee_is_64_bit(const struct user_regs_struct *user);
+
+/* Whether it is on its way back from a `syscall` instruction, whose number is in orig_rax. */
+bool tracee_is_leaving_call(const struct user_regs_struct *user);
+
+/* These two need no stop. A read gives the number of bytes before the first gap. */
+size_t tracee_read_memory(pid_t id, struct run_addr address, void *buffer, size_t size);
+bool tracee_write_memory(pid_t id, struct run_addr address, const void *bytes, size_t size);
+
+/* Also writes to memory that is read-only. `size` is a multiple of 8. */
+bool tracee_write_code(pid_t id, struct run_addr address, const void *bytes, size_t size);
 
 bool tracee_read_registers(pid_t id, struct registers *registers);
 void tracee_set_rip(pid_t id, uint64_t rip);

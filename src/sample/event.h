@@ -21,7 +21,8 @@ enum event_kind {
 struct sample_event {
     /* Only rip if the thread is 32-bit; none if it has no user side, as a kernel thread. */
     struct registers registers;
-    struct bytes stack;        /* From rsp up. */
+    struct bytes stack;        /* From rsp up, */
+    uint32_t red_zone;         /* or from so many bytes below it. */
     struct bytes kernel_stack; /* Addresses of 8 bytes, innermost first. */
     uint32_t metric;           /* An index into the profile's metrics. */
     uint64_t weight;           /* What it adds to that metric. 0 stands for 1. */

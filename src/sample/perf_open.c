@@ -109,12 +109,13 @@ static void choose_event(const struct attempt *attempt, struct perf_event_attr *
 
 static struct perf_event_attr attributes_of(const struct attempt *attempt, enum perf_stream stream)
 {
+    bool awaits_exec = !attempt->request->everything && !attempt->request->runs_already;
     struct perf_event_attr attributes = {
         .size = sizeof attributes,
         .read_format = attempt->features >= FEATURE_LOST_COUNT ? PERF_FORMAT_LOST : 0,
         .disabled = !attempt->request->everything,
-        .enable_on_exec = !attempt->request->everything,
-        .inherit = !attempt->request->everything,
+        .enable_on_exec = awaits_exec,
+        .inherit = awaits_exec,
         .exclude_kernel = true,
         .exclude_hv = !attempt->grant->with_kernel,
         .use_clockid = true,
@@ -139,7 +140,8 @@ static int open_event(const struct attempt *attempt, struct perf_event_attr *att
                       int processor)
 {
     const struct perf_request *request = attempt->request;
-    int target = request->everything ? attempt->cgroup : request->process;
+    pid_t process = request->runs_already ? 0 : request->process;
+    int target = request->everything ? attempt->cgroup : process;
     unsigned long flags = PERF_FLAG_FD_CLOEXEC | (request->cgroup ? PERF_FLAG_PID_CGROUP : 0);
     for (;; attributes->precise_ip--) {
         int descriptor = syscall(SYS_perf_event_open, attributes, target, processor, -1, flags);
@@ -159,8 +161,9 @@ static bool open_tap(struct attempt *attempt, enum perf_stream stream, int proce
         return false;
     vector_push(taps, {.stream = stream,
                        .metric = attempt->event - attempt->grant->events.items,
-                       .sample_type = attributes.sample_type,
                        .weight = period_of(attempt->request, attempt->event),
+                       .attributes = attributes,
+                       .processor = processor,
                        .descriptor = descriptor});
     size_t size = attempt->ring_size / (stream == PERF_STREAM_SAMPLES ? 1 : SIDE_BAND_FRACTION);
     attempt->ring_failed = !perf_ring_map(&vector_last(taps)->ring, descriptor, size);
@@ -251,8 +254,11 @@ static struct error *explain_failure(const struct attempt *attempt)
         return error_new("%s happen in the kernel, and sampling that takes CAP_PERFMON or "
                          "kernel.perf_event_paranoid=1; run asmscope with sudo",
                          event);
-    if (is_refusal(cause) || cause == ENOSYS)
-        return explain_refusal(cause);
+    if (is_refusal(cause) || cause == ENOSYS) {
+        struct error *refusal = explain_refusal(cause);
+        refusal->kind = ERROR_REFUSED;
+        return refusal;
+    }
     if (cause == EMFILE)
         return error_new("cannot open the perf events for each processor; raise `ulimit -n`");
     if (perf_events_need_hardware(attempt->event))
@@ -303,9 +309,17 @@ struct error *perf_open(const struct perf_request *request, perf_taps *taps,
     return negotiate(&attempt, taps) ? NULL : explain_failure(&attempt);
 }
 
+void perf_close_feeders(struct perf_tap *tap)
+{
+    vector_each (feeder, &tap->feeders)
+        close(*feeder);
+    vector_deinit(&tap->feeders);
+}
+
 void perf_close(perf_taps *taps)
 {
     vector_each (tap, taps) {
+        perf_close_feeders(tap);
         perf_ring_unmap(&tap->ring);
         close(tap->descriptor);
     }

@@ -23,15 +23,18 @@ struct perf_request {
     bool without_kernel; /* Otherwise it is sampled if we may. */
     bool everything;     /* All processes, in place of `process`; */
     const char *cgroup;  /* or, if this folder is given, those in and below that cgroup. */
+    bool runs_already;   /* `process` does. Then the taps sample nothing: see perf_attach.h. */
 };
 
 /* One open perf event with its ring. */
 struct perf_tap {
     enum perf_stream stream;
     uint32_t metric; /* The number of its event. */
-    uint64_t sample_type;
+    struct perf_event_attr attributes;
+    int processor;
     uint64_t weight; /* Of a sample that does not give its own. */
     int descriptor;
+    VECTOR(int) feeders; /* Further events that write to the ring. */
     struct perf_ring ring;
     uint64_t lost; /* As far as its ring has told. */
     bool hung_up;  /* All the threads that it followed have ended. */
@@ -50,6 +53,7 @@ struct perf_grant {
 struct error *perf_open(const struct perf_request *request, perf_taps *taps,
                         struct perf_grant *grant);
 void perf_close(perf_taps *taps);
+void perf_close_feeders(struct perf_tap *tap);
 
 /* Whether an event is measured in samples, as time is. Of the others we estimate the number. */
 bool perf_counts_samples(const struct perf_request *request, const struct perf_event *event);

@@ -1,5 +1,7 @@
 #include "sample/perf_source.h"
 
+#include "sample/perf_attach.h"
+
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -23,7 +25,10 @@ struct error *perf_source_create(const struct perf_request *request, struct perf
 {
     struct perf_source opened = {0};
     struct error *error = perf_open(request, &opened.taps, &opened.grant);
+    if (!error && request->runs_already)
+        error = perf_attach(request->process, &opened.taps);
     if (error) {
+        perf_close(&opened.taps);
         vector_deinit(&opened.grant.events);
         return error;
     }
@@ -74,7 +79,7 @@ static void take_record(void *context, struct bytes record)
     struct perf_source *source = context;
     struct event event;
     const struct perf_tap *tap = source->draining;
-    if (!perf_record_parse(tap->stream, tap->sample_type, record, &event))
+    if (!perf_record_parse(tap->stream, tap->attributes.sample_type, record, &event))
         return;
     if (event.kind == EVENT_SAMPLE) {
         event.sample.metric = tap->metric;
@@ -127,25 +132,36 @@ void perf_source_read(struct perf_source *source, event_vector *events)
     deliver_until(source, horizon, events);
 }
 
-/* A ring tells of a loss only along with its next record, so the last loss must be asked for. */
-static void add_untold_loss(const struct perf_source *source, const struct perf_tap *tap,
-                            event_vector *events)
+static uint64_t lost_by(int descriptor)
 {
     struct {
         uint64_t value, lost;
     } counts;
-    if (read(tap->descriptor, &counts, sizeof counts) != sizeof counts || counts.lost <= tap->lost)
+    return read(descriptor, &counts, sizeof counts) == sizeof counts ? counts.lost : 0;
+}
+
+/* A ring tells of a loss only along with its next record, so the last loss must be asked for. */
+static void add_untold_loss(const struct perf_source *source, const struct perf_tap *tap,
+                            event_vector *events)
+{
+    uint64_t lost = lost_by(tap->descriptor);
+    vector_each (feeder, &tap->feeders)
+        lost += lost_by(*feeder);
+    if (lost <= tap->lost)
         return;
     struct event loss = {.kind = EVENT_LOSS,
                          .time = source->latest_time,
-                         .lost = perf_record_losses(tap->stream, counts.lost - tap->lost)};
+                         .lost = perf_record_losses(tap->stream, lost - tap->lost)};
     vector_push(events, event_copy(&loss));
 }
 
 void perf_source_stop(struct perf_source *source, event_vector *events)
 {
-    vector_each (tap, &source->taps)
+    vector_each (tap, &source->taps) {
         ioctl(tap->descriptor, PERF_EVENT_IOC_DISABLE, 0);
+        vector_each (feeder, &tap->feeders)
+            ioctl(*feeder, PERF_EVENT_IOC_DISABLE, 0);
+    }
     drain_rings(source);
     deliver_until(source, UINT64_MAX, events);
     vector_each (tap, &source->taps)

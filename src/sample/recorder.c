@@ -37,13 +37,14 @@ static void adjust_own_process(void)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared)
+struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared,
+                               struct warnings *warnings)
 {
     CLEANUP(recorder_destroyp) struct recorder *recorder = memory_zeroed(1, sizeof *recorder);
     recorder->options = options;
     TRY(target_init(&recorder->target, options->command, options->process));
     adjust_own_process();
-    TRY(sampler_open_perf(&options->sampler, &recorder->target, &recorder->sampler));
+    TRY(sampler_open(&options->sampler, &recorder->target, &recorder->sampler, warnings));
     *prepared = TAKE(recorder);
     return NULL;
 }

@@ -25,7 +25,8 @@ struct recorder_outcome {
 struct recorder;
 
 /* Finds the program and opens the sampler. The options must outlive the recorder. */
-struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared);
+struct error *recorder_prepare(const struct recorder_options *options, struct recorder **prepared,
+                               struct warnings *warnings);
 
 /*
  * Describes the run in an empty profile and saves that, which tries the sink. Then lets the command

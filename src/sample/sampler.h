@@ -14,6 +14,7 @@ struct sampler_options {
     enum sampler_choice choice;
     const char *event; /* A list with commas, or NULL for the best that there is. */
     uint32_t frequency;
+    bool with_waiting; /* Only with ptrace: threads that are blocked, as a second metric. */
 
     /* Only for perf events: see struct perf_request. */
     uint64_t period;
@@ -35,3 +36,9 @@ struct sampler {
 /* Before the target is released. The options and the target must outlive the sampler. */
 struct error *sampler_open_perf(const struct sampler_options *options, struct target *target,
                                 struct sampler **opened);
+struct error *sampler_open_ptrace(const struct sampler_options *options, struct target *target,
+                                  struct sampler **opened);
+
+/* The one that the options ask for. Where that is left open, ptrace if perf events are refused. */
+struct error *sampler_open(const struct sampler_options *options, struct target *target,
+                           struct sampler **opened, struct warnings *warnings);

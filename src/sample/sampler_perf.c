@@ -1,3 +1,5 @@
+#include "base/clock.h"
+#include "sample/census.h"
 #include "sample/perf_source.h"
 #include "sample/sampler.h"
 #include "sample/strangers.h"
@@ -14,6 +16,8 @@ struct perf_sampler {
     struct target *target;
     struct perf_source *source;
     struct strangers strangers;
+    uint64_t opened_at;
+    bool needs_census;
 };
 
 static void describe(const struct sampler *sampler, struct profile *profile)
@@ -39,6 +43,11 @@ static void describe(const struct sampler *sampler, struct profile *profile)
 static bool follow(struct sampler *sampler, int milliseconds, event_vector *events)
 {
     struct perf_sampler *self = (struct perf_sampler *)sampler;
+    if (self->needs_census) {
+        self->needs_census = false;
+        census_take(self->target->id, self->opened_at, events);
+        return false; /* At once, so that its files are opened while it is there. */
+    }
     if (self->request.everything)
         milliseconds = MIN(milliseconds, STRANGER_MILLISECONDS);
     perf_source_wait(self->source, target_descriptor(self->target), milliseconds);
@@ -69,13 +78,21 @@ static void destroy(struct sampler *sampler)
 struct error *sampler_open_perf(const struct sampler_options *options, struct target *target,
                                 struct sampler **opened)
 {
-    struct perf_request request = {target->id,      options->event,          options->frequency,
-                                   options->period, options->without_kernel, options->everything,
-                                   options->cgroup};
+    struct perf_request request = {target->id,
+                                   options->event,
+                                   options->frequency,
+                                   options->period,
+                                   options->without_kernel,
+                                   options->everything,
+                                   options->cgroup,
+                                   target->id && !target->child};
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
     struct perf_source *source;
     TRY(perf_source_create(&request, &source));
     struct perf_sampler *self = memory_get(sizeof *self);
-    *self = (struct perf_sampler){{describe, follow, stop, destroy}, request, target, source};
+    *self = (struct perf_sampler){
+        {describe, follow, stop, destroy},   request, target, source, .opened_at = now,
+        .needs_census = request.runs_already};
     *opened = &self->sampler;
     return NULL;
 }

@@ -123,12 +123,13 @@ static enum stack_end walk(struct tracer *tracer, const struct sample_event *sam
 {
     const struct registers *registers = &sample->registers;
     if (register_in(registers->known, RSP))
-        return walk_stack(&(struct walk_space){tracer, locate, read_live},
-                          &(struct walk_sample){.registers = *registers,
-                                                .stack_start = {registers->values[RSP]},
-                                                .stack = sample->stack,
-                                                .time = tracer->sample->time},
-                          &tracer->frames);
+        return walk_stack(
+            &(struct walk_space){tracer, locate, read_live},
+            &(struct walk_sample){.registers = *registers,
+                                  .stack_start = {registers->values[RSP] - sample->red_zone},
+                                  .stack = sample->stack,
+                                  .time = tracer->sample->time},
+            &tracer->frames);
     tracer->frames.count = 0;
     if (!registers->known)
         return STACK_KERNEL_ONLY;

@@ -8,6 +8,12 @@ pytest.register_assert_rewrite("support")
 USER_SETTINGS = ("COLUMNS", "DEBUGINFOD_URLS", "LC_ALL", "LC_CTYPE", "LESS", "NO_COLOR", "PAGER")
 
 
+@pytest.fixture(params=["perf", "ptrace"])
+def sampler(request):
+    """The option of record that chooses a sampler. A test that takes it runs with each."""
+    return f"--sampler={request.param}"
+
+
 @pytest.fixture(autouse=True)
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

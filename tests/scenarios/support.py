@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 import termios
+import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -79,6 +80,19 @@ def on_terminal(*arguments, columns=80, env=None, status=0):
     os.close(screen)
     assert process.returncode == status, shown
     return shown.decode().replace("\r\n", "\n")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.01)
+
+
+def status_field(thread_id, name):
+    """One line's value in /proc/ID/status."""
+    lines = Path(f"/proc/{thread_id}/status").read_text().splitlines()
+    return next(line.split(":")[1].strip() for line in lines if line.startswith(f"{name}:"))
 
 
 def need(tool):

@@ -158,7 +158,7 @@ def test_no_room_later_lets_the_program_finish():
 
 
 def test_refused_perf_events():
-    assert_refused("--", "touch", "ran", status=125, words="seccomp",
+    assert_refused("--sampler", "perf", "--", "touch", "ran", status=125, words="seccomp",
                    before=[build("record/refuse_perf.c")])
 
 

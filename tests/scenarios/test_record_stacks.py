@@ -10,8 +10,8 @@ from support import (ASMSCOPE, PROGRAMS, asmscope, asmscope_json, build, complet
                      need, run, share)
 
 
-def record(*command, **options):
-    asmscope("record", "--", *command, **options)
+def record(*command, sampler="--sampler=auto", **options):
+    asmscope("record", sampler, "--", *command, **options)
     return folded()
 
 
@@ -52,24 +52,24 @@ def test_the_code_is_saved_and_the_source_on_request(options, has_source):
     assert ("REPEAT_FOR" in shown) == has_source
 
 
-def test_threads_have_their_names_and_outlive_the_main_thread():
-    stacks = record(build("record/shapes.c"), "threads")
+def test_threads_have_their_names_and_outlive_the_main_thread(sampler):
+    stacks = record(build("record/shapes.c"), "threads", sampler=sampler)
     assert share(stacks, chain("worker", "burn")) > 0.9
     assert complete_share(stacks) > 0.97
     busy = [row["name"] for row in rows("--by", "thread") if row["self"]["samples"] > 50]
     assert sorted(re.search("left|right", name)[0] for name in busy) == ["left", "right"]
 
 
-def test_a_forked_child_has_its_parents_code():
-    stacks = record(build("record/shapes.c"), "forks")
+def test_a_forked_child_has_its_parents_code(sampler):
+    stacks = record(build("record/shapes.c"), "forks", sampler=sampler)
     assert share(stacks, chain("main", "forks", "in_child", "burn")) > 0.35
     assert share(stacks, chain("main", "forks", "burn")) > 0.35
 
 
-def test_exec_from_a_thread_replaces_the_code_at_the_same_address():
+def test_exec_from_a_thread_replaces_the_code_at_the_same_address(sampler):
     first = build("record/shapes.c", flags="-no-pie")
     second = build("record/shapes.c", flags="-no-pie -Dburn=other_burn", name="other")
-    stacks = record(first, "execs", second, "plain", 100)
+    stacks = record(first, "execs", second, "plain", 100, sampler=sampler)
     assert share(stacks, chain("before_exec", "burn")) > 0.35
     assert share(stacks, chain("main", "plain", "other_burn")) > 0.35
 
@@ -83,14 +83,14 @@ def test_many_processes_need_few_descriptors():
     assert sum(count for frames, count in folded().items() if "plain" in frames) > 50
 
 
-def test_stacks_pass_through_a_signal_handler():
-    stacks = record(build("record/shapes.c"), "signals")
+def test_stacks_pass_through_a_signal_handler(sampler):
+    stacks = record(build("record/shapes.c"), "signals", sampler=sampler)
     assert share(stacks, lambda frames: {"main", "signals", "handler"} <= set(frames)) > 0.9
     assert complete_share(stacks) > 0.97
 
 
-def test_stacks_start_in_the_vdso():
-    stacks = record(build("record/shapes.c"), "vdso")
+def test_stacks_start_in_the_vdso(sampler):
+    stacks = record(build("record/shapes.c"), "vdso", sampler=sampler)
     assert share(stacks, chain("main", "vdso")) > 0.9
     assert {row["name"]: row["self"]["samples"] for row in rows("--by", "module")}["[vdso]"] > 20
 
@@ -135,11 +135,11 @@ def test_generated_code_goes_to_a_stand_in():
     assert "no code for [anonymous]" in asmscope("annotate").stderr
 
 
-def test_a_32_bit_child_is_counted_and_explained():
+def test_a_32_bit_child_is_counted_and_explained(sampler):
     program = build("record/narrow.s", "gcc -m32 -nostdlib -static")
     if run("sh", "-c", program, status=None).returncode:
         pytest.skip("this kernel runs no 32-bit programs")
-    done = asmscope("record", "--", "env", program)
+    done = asmscope("record", sampler, "--", "env", program)
     assert "32-bit" in done.stderr
     assert share(folded(), chain("[truncated]", "[narrow]")) > 0.9
 
@@ -181,8 +181,8 @@ def assert_both_plugins_ran(stacks):
     assert counts["first"] > 0.35 * stacks.total() and counts["second"] > 0.35 * stacks.total()
 
 
-def test_a_library_takes_the_address_of_a_closed_one():
-    done = asmscope("record", "--", build("record/host.c"), f"open {plugin('first')}", "run",
+def test_a_library_takes_the_address_of_a_closed_one(sampler):
+    done = asmscope("record", sampler, "--", build("record/host.c"), f"open {plugin('first')}", "run",
                     "close", f"open {plugin('second')}", "run")
     assert len(set(done.stdout.split())) == 1
     assert_both_plugins_ran(folded())
