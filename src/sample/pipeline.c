@@ -32,6 +32,7 @@ struct pipeline {
     _Atomic uint64_t departures[DEPARTURE_SLOTS];
 
     pthread_t tracing_thread;
+    _Atomic uint64_t last_live_read;
     struct tracer *tracer;
 
     pthread_t naming_thread;
@@ -48,6 +49,7 @@ static size_t read_live(void *context, const struct event *sample, struct run_ad
     _Atomic uint64_t *departure = &pipeline->departures[sample->thread_id % DEPARTURE_SLOTS];
     if (*departure >= sample->time)
         return 0;
+    pipeline->last_live_read = clock_now(CLOCK_MONOTONIC);
     struct iovec here = {buffer, size};
     struct iovec there = {(void *)address.value, size}; // NOLINT(*-int-to-ptr)
     ssize_t got = process_vm_readv(sample->thread_id, &here, 1, &there, 1, 0);
@@ -214,6 +216,11 @@ void pipeline_feed(struct pipeline *pipeline, event_vector *events)
     }
     events->count = 0;
     channel_flush(pipeline->events);
+}
+
+bool pipeline_wants_haste(const struct pipeline *pipeline)
+{
+    return pipeline->last_live_read + SECOND / 4 > clock_now(CLOCK_MONOTONIC);
 }
 
 bool pipeline_has_failed(const struct pipeline *pipeline)

@@ -20,6 +20,9 @@ struct error *pipeline_start(struct profile *profile, struct profile_sink sink, 
 /* Takes over the events, and leaves the vector empty. */
 void pipeline_feed(struct pipeline *pipeline, event_vector *events);
 
+/* Whether stacks have lately been read from the live process, so that events should come sooner. */
+bool pipeline_wants_haste(const struct pipeline *pipeline);
+
 /* Whether the sink has failed, so that further events are of no use. */
 bool pipeline_has_failed(const struct pipeline *pipeline);
 

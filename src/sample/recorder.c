@@ -7,10 +7,12 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 /* Too few samples to wake us still reach the file soon. */
 #define LONGEST_SLEEP (200 * MILLISECOND)
+#define HASTY_SLEEP MILLISECOND
 
 enum { LARGE_BLOCK = 512 << 10 };
 
@@ -76,7 +78,9 @@ static bool sample(struct recorder *recorder, struct pipeline *pipeline,
     bool ended = false;
     for (uint64_t now;
          !ended && !pipeline_has_failed(pipeline) && (now = elapsed(recorder)) < duration;) {
-        uint64_t sleep = duration - now < LONGEST_SLEEP ? duration - now : LONGEST_SLEEP;
+        /* At first it is not known whether haste is needed. */
+        uint64_t sleep = pipeline_wants_haste(pipeline) ? HASTY_SLEEP : HASTY_SLEEP + now / 8;
+        sleep = MIN(MIN(sleep, LONGEST_SLEEP), duration - now);
         ended = sampler->follow(sampler, (sleep + MILLISECOND - 1) / MILLISECOND, &events);
         pipeline_feed(pipeline, &events);
     }
