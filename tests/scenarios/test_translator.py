@@ -137,7 +137,7 @@ def test_a_script_sees_its_own_arguments():
 
 
 @pytest.mark.parametrize("source, compiler, words", [
-    ("cfi/lively.cc", "g++ -O2", ["throw"]), ("names.rs", "rustc -O", []),
+    ("cfi/lively.cc", "g++ -O2", ["exception"]), ("names.rs", "rustc -O", []),
     ("names.d", "ldc2 -O", []), ("names.go", "go build", [])])
 def test_each_language_gives_its_native_output(source, compiler, words):
     program = build(source, compiler)
