@@ -16,6 +16,9 @@ struct scope;
 
 typedef VECTOR(struct span) span_vector;
 
+/* Whether its DWARF is in a file of the distribution's. Those are compressed, and slow to open. */
+bool debug_is_packaged(struct image *image);
+
 /* An image without DWARF is no failure: nothing is found in it. */
 struct debug *debug_create(struct image *image);
 void debug_destroy(struct debug *debug);

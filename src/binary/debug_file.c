@@ -1,6 +1,7 @@
 #include "binary/debug_file.h"
 
 #include "base/text.h"
+#include "binary/debug.h"
 #include "binary/sections.h"
 
 #include <dlfcn.h>
@@ -116,4 +117,10 @@ struct image *debug_file_of(struct image *image)
         image->debug_file = search(image);
     }
     return image->debug_file;
+}
+
+bool debug_is_packaged(struct image *image)
+{
+    const struct image *file = debug_file_of(image);
+    return file && string_starts_with(file->path, DEBUG_ROOT "/");
 }

@@ -17,6 +17,7 @@ static struct error *run(struct invocation *call)
         .launch.cache_size = arguments_real(arguments, "cache-size") * MEBIBYTE,
         .launch.keeps_randomisation = arguments_flag(arguments, "aslr"),
         .with_sources = !arguments_flag(arguments, "no-source"),
+        .with_all_lines = arguments_flag(arguments, "all-lines"),
     };
     CLEANUP(profile_deinit) struct profile profile = {0};
     CLEANUP(counter_destroyp) struct counter *counter = NULL;
@@ -26,6 +27,7 @@ static struct error *run(struct invocation *call)
     TRY(replacement_open(&output, path));
     CLEANUP(native_writer_destroyp)
     struct native_writer *writer = native_writer_create(output.descriptor, path);
+    native_writer_hurry(writer);
     TRY(counter_start(counter, &profile, native_writer_sink(writer)));
     TRY(replacement_commit(&output));
 
@@ -49,6 +51,7 @@ static struct error *run(struct invocation *call)
                        .next_command = output.is_file && profile.rows.count ? next : NULL,
                        .signal = outcome.end.signal,
                        .children_run_on = outcome.children_run_on,
+                       .lacks_lines = outcome.lacks_lines,
                    });
     return TAKE(failure);
 }
@@ -73,6 +76,7 @@ const struct command count_command = {
         {"aslr", 0, NULL, "Keep address randomisation on, though it can move the counts"},
         {"cache-size", 0, "MIB", "Keep up to MIB mebibytes of translated code in each process",
          .fallback = "256", .minimum = 0.25, .maximum = 1024, .fractional = true},
+        {"all-lines", 0, NULL, "Read the system's debug files even for a very short run"},
         {"no-source", 0, NULL, "Keep source text out of the profile"},
         {"quiet", 'q', NULL, "Leave out the closing summary"}),
     .min_operands = 1,

@@ -17,7 +17,7 @@ struct module {
     struct pointers pointers, named_pointers;
     struct boundaries boundaries;
     bool has_symbols, has_pointers, has_named_pointers, has_boundaries;
-    bool has_rust;
+    bool has_rust, forgoes_places;
     struct interner names;
 };
 
@@ -147,7 +147,12 @@ void module_functions(struct module *module, function_vector *functions)
 
 const struct place *module_place_at(struct module *module, link_addr address)
 {
-    return debug_place_at(module_debug(module), address);
+    return module->forgoes_places ? NULL : debug_place_at(module_debug(module), address);
+}
+
+void module_forgo_places(struct module *module)
+{
+    module->forgoes_places = true;
 }
 
 static const struct symbol *symbol_of(struct module *module, const struct function *function)

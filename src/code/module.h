@@ -99,5 +99,8 @@ void module_function_aliases(struct module *module, const struct function *funct
 /* The source place of an address, or NULL. */
 const struct place *module_place_at(struct module *module, link_addr address);
 
+/* From now on no address has a place, which saves reading the DWARF. */
+void module_forgo_places(struct module *module);
+
 /* Fills an empty listing, all but its sources. */
 void module_list(struct module *module, const struct function *function, struct listing *listing);

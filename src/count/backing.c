@@ -100,6 +100,7 @@ static struct backing *open_backing(struct backings *backings, const struct reco
         backings_complain(backings, trouble);
     } else if (image) {
         backing->module = module_create(image);
+        backing->has_slow_lines = debug_is_packaged(image);
         backing->profile_module = describe_module(backings->profile, image);
     }
     return backing;

@@ -17,6 +17,7 @@ struct backing {
     const char *path;      /* In brackets for memory that has no file. */
     struct module *module; /* NULL if there is no file, or it could not be read. */
     uint32_t profile_module;
+    bool has_slow_lines; /* Its DWARF takes long to open. */
     struct stat opened;
     struct map functions; /* From the module's function to the profile's, plus one. */
 };

@@ -17,6 +17,7 @@ void catalogue_deinit(struct catalogue *catalogue)
     vector_each (sites, &catalogue->sites)
         map_deinit(sites);
     vector_deinit(&catalogue->sites);
+    vector_deinit(&catalogue->postponed);
     generated_deinit(&catalogue->generated);
     backings_deinit(&catalogue->backings);
     source_reader_destroyp(&catalogue->sources);
@@ -32,6 +33,11 @@ static struct error *save_listing(struct catalogue *catalogue, struct module *mo
     return catalogue->sink.save_listing(catalogue->sink.context, number, &listing);
 }
 
+static bool puts_off(const struct catalogue *catalogue, const struct backing *backing)
+{
+    return backing->has_slow_lines && !catalogue->has_caught_up;
+}
+
 static struct error *enter_function(struct catalogue *catalogue, struct backing *backing,
                                     const struct function *function, uint32_t *number)
 {
@@ -44,7 +50,10 @@ static struct error *enter_function(struct catalogue *catalogue, struct backing 
                                 backing->module, function);
     known->id = *number + 1;
     vector_fill(&catalogue->sites, known->id);
-    return save_listing(catalogue, backing->module, function, *number);
+    if (!puts_off(catalogue, backing))
+        return save_listing(catalogue, backing->module, function, *number);
+    vector_push(&catalogue->postponed, {backing->module, function, *number});
+    return NULL;
 }
 
 static bool file_has(const struct backing *backing, link_addr address, struct bytes code)
@@ -73,7 +82,9 @@ static struct error *add_from_file(struct catalogue *catalogue, struct backing *
         }
         union map_value *known = map_slot(&catalogue->sites.items[number], address);
         if (!known->id) {
-            struct location location = {number, address, module_place_at(backing->module, address)};
+            struct location location = {number, address};
+            if (!puts_off(catalogue, backing))
+                location.place = module_place_at(backing->module, address);
             known->id = ledger_add_site(ledger, &location, x86_accesses(*code)) + 1;
         }
         size_t length = ledger->sites.items[known->id - 1].does.length;
@@ -110,6 +121,28 @@ struct error *catalogue_add_sites(struct catalogue *catalogue, const struct plac
     }
     generated_add_sites(&catalogue->generated, backing->path, start, code, sites);
     return NULL;
+}
+
+struct error *catalogue_catch_up(struct catalogue *catalogue)
+{
+    struct profile *profile = catalogue->ledger->profile;
+    catalogue->has_caught_up = true;
+    vector_each (late, &catalogue->postponed) {
+        const struct map *sites = &catalogue->sites.items[late->number];
+        for (struct map_entry *site = NULL; (site = map_next(sites, site));)
+            profile->locations.items[site->value.id - 1].place =
+                profile_place(profile, module_place_at(late->module, site->key));
+        TRY(save_listing(catalogue, late->module, late->function, late->number));
+    }
+    vector_deinit(&catalogue->postponed);
+    return NULL;
+}
+
+bool catalogue_forgo_slow_lines(struct catalogue *catalogue)
+{
+    vector_each (late, &catalogue->postponed)
+        module_forgo_places(late->module);
+    return catalogue->postponed.count;
 }
 
 char *catalogue_spell_place(const struct placement *placement, struct run_addr address)

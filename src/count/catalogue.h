@@ -1,12 +1,21 @@
 /*
  * The catalogue turns the bytes that ran into the ledger's sites. It names each function when the
  * first of its instructions turns up, and saves its listing, so the profile needs no file again.
+ *
+ * Opening the system's debug files for libc and its loader takes several times as long as all else
+ * in a very short run. So at first the places and listings from such files are put off.
  */
 #pragma once
 
 #include "code/sources.h"
 #include "count/backing.h"
 #include "count/generated.h"
+
+struct postponed_function {
+    struct module *module;
+    const struct function *function;
+    uint32_t number;
+};
 
 struct catalogue {
     struct ledger *ledger;
@@ -15,6 +24,8 @@ struct catalogue {
     struct backings backings;
     struct generated generated;
     VECTOR(struct map) sites; /* By the profile's function: from an address to a site plus one. */
+    bool has_caught_up;
+    VECTOR(struct postponed_function) postponed;
 };
 
 void catalogue_init(struct catalogue *catalogue, struct ledger *ledger, struct profile_sink sink,
@@ -24,6 +35,12 @@ void catalogue_deinit(struct catalogue *catalogue);
 /* Appends the sites of instructions in a row. Fails only if the sink does. */
 struct error *catalogue_add_sites(struct catalogue *catalogue, const struct placement *placement,
                                   struct run_addr start, struct bytes code, id_vector *sites);
+
+/* Does what was put off, and puts off no more. It must come before any site is checkpointed. */
+struct error *catalogue_catch_up(struct catalogue *catalogue);
+
+/* What was put off will have no places. Says whether there is any such code. */
+bool catalogue_forgo_slow_lines(struct catalogue *catalogue);
 
 /* For messages: `main+0x1c in app`. The caller frees it. */
 char *catalogue_spell_place(const struct placement *placement, struct run_addr address);

@@ -16,13 +16,21 @@
 #define FIRST_CHECKPOINT (SECOND / 2)
 #define CHECKPOINT_INTERVAL (10 * SECOND)
 
-enum { CHECKPOINT_SHARE = 20 }; /* Checkpoints take at most one part in so many of the time. */
+/* A run is very short if it stays below both. */
+#define SHORT_RUN_TIME (50 * MILLISECOND)
+#define SHORT_RUN_INSTRUCTIONS 1000000
+
+enum {
+    CHECKPOINT_SHARE = 20,    /* Checkpoints take at most one part in so many of the time. */
+    UNSAVED_SITES = 32 << 10, /* More are not left for the end, when the user waits. */
+};
 
 struct counter {
     const struct counter_options *options;
     struct launch launch;
     struct ledger ledger;
-    struct profile_sink sink;
+    struct catalogue catalogue;
+    size_t saved_sites;
     struct follower *follower;
     uint64_t start_time;
     sem_t ended;
@@ -45,7 +53,8 @@ struct error *counter_start(struct counter *counter, struct profile *profile,
     describe_run(profile, command);
     warnings_add_all(&profile->warnings, &counter->launch.warnings);
     ledger_init(&counter->ledger, profile);
-    counter->sink = sink;
+    catalogue_init(&counter->catalogue, &counter->ledger, sink, counter->options->with_sources);
+    counter->follower = follower_create(&counter->launch, &counter->catalogue);
     TRY(sink.checkpoint(sink.context, profile));
     counter->start_time = clock_now(CLOCK_MONOTONIC);
     return child_release(counter->launch.child);
@@ -63,17 +72,38 @@ static bool ends_within(struct counter *counter, uint64_t nanoseconds)
     return sem_clockwait(&counter->ended, CLOCK_MONOTONIC, &time) == 0;
 }
 
+static struct error *save(struct counter *counter)
+{
+    struct profile_sink sink = counter->catalogue.sink;
+    counter->saved_sites = counter->ledger.sites.count;
+    counter->ledger.profile->run.nanoseconds = elapsed(counter);
+    return sink.checkpoint(sink.context, counter->ledger.profile);
+}
+
 /* They come sooner at first, so that a run which is killed early leaves something too. */
 static struct error *checkpoint(struct counter *counter, uint64_t *next)
 {
-    struct profile *profile = counter->ledger.profile;
-    uint64_t start = profile->run.nanoseconds = elapsed(counter);
+    uint64_t start = elapsed(counter);
     bool still_running;
     TRY(follower_settle(counter->follower, &still_running));
-    TRY(counter->sink.checkpoint(counter->sink.context, profile));
+    TRY(catalogue_settle(&counter->catalogue));
+    TRY(save(counter));
     uint64_t end = elapsed(counter);
     *next = end + MAX(MIN(end, CHECKPOINT_INTERVAL), (end - start) * CHECKPOINT_SHARE);
     return NULL;
+}
+
+static struct error *keep_up(struct counter *counter, uint64_t *next_checkpoint, bool *found_news)
+{
+    TRY(follower_advance(counter->follower, found_news));
+    uint64_t now = elapsed(counter);
+    if (now < SHORT_RUN_TIME && !counter->options->with_all_lines)
+        return NULL;
+    TRY(catalogue_catch_up(&counter->catalogue));
+    if (now >= *next_checkpoint)
+        return checkpoint(counter, next_checkpoint);
+    return counter->ledger.sites.count - counter->saved_sites > UNSAVED_SITES ? save(counter)
+                                                                              : NULL;
 }
 
 static void *follow(void *context)
@@ -87,10 +117,32 @@ static void *follow(void *context)
     uint64_t due = FIRST_CHECKPOINT;
     for (uint64_t sleep = SHORTEST_SLEEP; !ends_within(counter, sleep);) {
         bool found_news = false;
-        TRY(elapsed(counter) < due ? follower_advance(counter->follower, &found_news)
-                                   : checkpoint(counter, &due));
+        TRY(keep_up(counter, &due, &found_news));
         sleep = found_news ? SHORTEST_SLEEP : MIN(2 * sleep, LONGEST_SLEEP);
     }
+    return NULL;
+}
+
+static bool is_short_run(const struct profile *profile)
+{
+    uint64_t instructions = 0;
+    vector_each (count, &profile->metrics.items[COUNT_IR].values)
+        instructions += *count;
+    return instructions < SHORT_RUN_INSTRUCTIONS;
+}
+
+static struct error *finish(struct counter *counter, struct counter_outcome *outcome)
+{
+    struct profile *profile = counter->ledger.profile;
+    TRY(follower_settle(counter->follower, &outcome->children_run_on));
+    outcome->lacks_lines = !counter->options->with_all_lines && is_short_run(profile) &&
+                           catalogue_forgo_slow_lines(&counter->catalogue);
+    TRY(catalogue_catch_up(&counter->catalogue));
+    TRY(catalogue_settle(&counter->catalogue));
+    outcome->failure = follower_take_failure(counter->follower);
+    if (truncation_was_met())
+        warnings_add(&profile->warnings, "a binary or debug file was cut short while it was being "
+                                         "read, so names or lines may be missing; count again");
     return NULL;
 }
 
@@ -98,8 +150,6 @@ struct error *counter_run(struct counter *counter, struct counter_outcome *outco
 {
     struct profile *profile = counter->ledger.profile;
     truncation_tolerate();
-    counter->follower = follower_create(&counter->launch, &counter->ledger, counter->sink,
-                                        counter->options->with_sources);
     pthread_t thread;
     int cause = pthread_create(&thread, NULL, follow, counter);
     if (cause)
@@ -110,12 +160,7 @@ struct error *counter_run(struct counter *counter, struct counter_outcome *outco
     void *error;
     pthread_join(thread, &error);
     TRY(error);
-
-    TRY(follower_settle(counter->follower, &outcome->children_run_on));
-    outcome->failure = follower_take_failure(counter->follower);
-    if (truncation_was_met())
-        warnings_add(&profile->warnings, "a binary or debug file was cut short while it was being "
-                                         "read, so names or lines may be missing; count again");
+    TRY(finish(counter, outcome));
     /* Processor time would be that of the translated code, and so is left out. */
     profile->run.nanoseconds = ran_for;
     profile->run.finished = true;
@@ -125,6 +170,7 @@ struct error *counter_run(struct counter *counter, struct counter_outcome *outco
 void counter_destroy(struct counter *counter)
 {
     follower_destroyp(&counter->follower);
+    catalogue_deinit(&counter->catalogue);
     ledger_deinit(&counter->ledger);
     launch_deinit(&counter->launch);
     sem_destroy(&counter->ended);

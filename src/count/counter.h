@@ -12,11 +12,13 @@
 struct counter_options {
     struct launch_options launch;
     bool with_sources;
+    bool with_all_lines; /* Even where they take most of a very short run's time. */
 };
 
 struct counter_outcome {
     struct child_end end;
     bool children_run_on;  /* Processes that the command started have outlived it. */
+    bool lacks_lines;      /* The run was too short to be worth the system's debug files. */
     struct error *failure; /* Why the runtime ended some process early, or NULL. The caller's. */
 };
 

@@ -20,7 +20,6 @@ enum { KEPT_SIZE = 32 << 20 };
 
 struct follower {
     const struct shared_header *header;
-    struct catalogue catalogue;
     struct journal_reader reader;
     struct harvester harvester;
     VECTOR(struct journal) journals;
@@ -30,13 +29,11 @@ struct follower {
     uint64_t next_roll_call;
 };
 
-struct follower *follower_create(const struct launch *launch, struct ledger *ledger,
-                                 struct profile_sink sink, bool with_sources)
+struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue)
 {
     struct follower *follower = memory_get(sizeof *follower);
-    *follower = (struct follower){launch->header, .reader = {&follower->catalogue},
-                                  .harvester = {ledger, launch->shared}};
-    catalogue_init(&follower->catalogue, ledger, sink, with_sources);
+    *follower = (struct follower){launch->header, .reader = {catalogue},
+                                  .harvester = {catalogue->ledger, launch->shared}};
     return follower;
 }
 
@@ -47,7 +44,6 @@ void follower_destroy(struct follower *follower)
     vector_deinit(&follower->journals);
     vector_deinit(&follower->open);
     vector_deinit(&follower->closed);
-    catalogue_deinit(&follower->catalogue);
     error_destroy(follower->reader.failure);
     free(follower);
 }
@@ -222,7 +218,7 @@ struct error *follower_settle(struct follower *follower, bool *still_running)
     vector_each (number, &follower->closed)
         if (follower->journals.items[*number].consumed < written_size(follower, *number))
             journal_lose(&follower->journals.items[*number], profile_of(follower));
-    return catalogue_settle(&follower->catalogue);
+    return NULL;
 }
 
 struct error *follower_take_failure(struct follower *follower)

@@ -10,9 +10,8 @@
 
 struct follower;
 
-/* The launch, the ledger and the sink must outlive it. */
-struct follower *follower_create(const struct launch *launch, struct ledger *ledger,
-                                 struct profile_sink sink, bool with_sources);
+/* The launch and the catalogue must outlive it. */
+struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue);
 void follower_destroy(struct follower *follower);
 DEFINE_CLEANUP(struct follower, follower_destroy)
 
@@ -21,7 +20,7 @@ DEFINE_CLEANUP(struct follower, follower_destroy)
 /* Reads what is new, if anything is, and harvests the threads that have ended. */
 struct error *follower_advance(struct follower *follower, bool *found_news);
 
-/* Brings the profile up to date, also for the threads that still run. Says whether any do. */
+/* Brings the counts up to date, also for the threads that still run. Says whether any do. */
 struct error *follower_settle(struct follower *follower, bool *still_running);
 
 /* What made a runtime give up, or NULL. The caller takes it over. */

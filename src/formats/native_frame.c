@@ -5,6 +5,7 @@
 #include <zstd.h>
 
 enum {
+    QUICK_LEVEL = 1,
     COMPRESSION_LEVEL = 7,
     SHORTEST_MATCH = 4, /* Two or three lines of code. */
     HASH_BITS = 18,     /* The level's own table is four times as large, for nothing. */
@@ -20,12 +21,17 @@ static uint32_t checksum_of(const struct frame_header *header, const uint8_t *pa
     return header->payload_size ? crc32(checksum, payload, header->payload_size) : checksum;
 }
 
-static size_t compress_into(uint8_t *out, size_t bound, const uint8_t *bytes, size_t size)
+static size_t compress_into(enum frame_effort effort, uint8_t *out, size_t bound,
+                            const uint8_t *bytes, size_t size)
 {
     ZSTD_CCtx *context = allocated(ZSTD_createCCtx());
-    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
-    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
+    if (effort == FRAME_QUICK) {
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, QUICK_LEVEL);
+    } else {
+        ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, SHORTEST_MATCH);
+        ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, HASH_BITS);
+    }
     size_t compressed = ZSTD_compress2(context, out, bound, bytes, size);
     ZSTD_freeCCtx(context);
     if (ZSTD_isError(compressed)) /* With room for the bound, only memory can be lacking. */
@@ -33,7 +39,8 @@ static size_t compress_into(uint8_t *out, size_t bound, const uint8_t *bytes, si
     return compressed;
 }
 
-bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, byte_vector *out)
+bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message,
+                       enum frame_effort effort, byte_vector *out)
 {
     size_t size = protobuf_c_message_get_packed_size(message);
     if (size > NATIVE_MAX_MESSAGE_SIZE)
@@ -45,7 +52,7 @@ bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, by
     size_t bound = ZSTD_compressBound(size);
     vector_reserve(out, sizeof header + bound);
     uint8_t *payload = out->items + out->count + sizeof header;
-    size_t compressed = compress_into(payload, bound, packed, size);
+    size_t compressed = compress_into(effort, payload, bound, packed, size);
 
     /* What compresses too well is padded, so that a reader need not believe any small file. */
     header.payload_size = compressed;

@@ -33,10 +33,13 @@ struct frame_header {
     uint32_t payload_size, message_size;
 };
 
+enum frame_effort { FRAME_SMALL, FRAME_QUICK };
+
 typedef VECTOR(uint8_t) byte_vector;
 
 /* Appends a frame, header and all. Returns false if the message is beyond the limit. */
-bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message, byte_vector *out);
+bool native_frame_pack(enum frame_kind kind, const ProtobufCMessage *message,
+                       enum frame_effort effort, byte_vector *out);
 
 /* Whether the sizes keep to the limits, so that the payload is safe to read. */
 bool native_frame_is_plausible(const struct frame_header *header);

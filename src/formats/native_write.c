@@ -15,6 +15,7 @@ struct native_writer {
     char *path;
     uint64_t size;
     int failure; /* An errno. After a failed write the file cannot be continued. */
+    enum frame_effort effort;
     struct tables_writer tables;
     struct code_writer code;
 };
@@ -55,7 +56,7 @@ static void write_frame(struct native_writer *writer, enum frame_kind kind,
         write_bytes(writer, &(struct native_preamble){NATIVE_MAGIC, NATIVE_VERSION},
                     sizeof(struct native_preamble));
     CLEANUP(vector_deinit) byte_vector frame = {0};
-    if (native_frame_pack(kind, message, &frame))
+    if (native_frame_pack(kind, message, writer->effort, &frame))
         write_bytes(writer, frame.items, frame.count);
     else
         writer->failure = EMSGSIZE;
@@ -106,6 +107,11 @@ struct native_writer *native_writer_create(int descriptor, const char *path)
     struct native_writer *writer = memory_get(sizeof *writer);
     *writer = (struct native_writer){descriptor, string_copy(path)};
     return writer;
+}
+
+void native_writer_hurry(struct native_writer *writer)
+{
+    writer->effort = FRAME_QUICK;
 }
 
 struct profile_sink native_writer_sink(struct native_writer *writer)

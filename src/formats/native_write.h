@@ -11,6 +11,9 @@ struct native_writer;
 /* The descriptor stays the caller's. Nothing is written yet. `path` is for messages. */
 struct native_writer *native_writer_create(int descriptor, const char *path);
 
+/* From now on it writes a larger file in less time. */
+void native_writer_hurry(struct native_writer *writer);
+
 /* Valid as long as the writer. All checkpoints must be of the same profile. */
 struct profile_sink native_writer_sink(struct native_writer *writer);
 

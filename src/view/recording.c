@@ -181,6 +181,9 @@ static void write_ending(struct terminal *out, const struct recording *recording
     if (recording->signal)
         say(out, STYLE_PLAIN, "The program was ended by signal %d (%s).", recording->signal,
             strsignal(recording->signal));
+    if (recording->lacks_lines)
+        say(out, STYLE_FAINT,
+            "In so short a run, system libraries get source lines only with --all-lines.");
     if (recording->children_run_on)
         say(out, STYLE_PLAIN, "Processes that it started still run, and are no longer measured.");
     terminal_print(out, STYLE_PLAIN, "Wrote %s (%s).", recording->path,

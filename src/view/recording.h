@@ -11,6 +11,7 @@ struct recording {
     const char *next_command; /* Or NULL. */
     int signal;               /* That killed the program, or 0. */
     bool children_run_on;
+    bool lacks_lines; /* The system's debug files were left unread. */
 };
 
 void recording_view(struct terminal *out, const struct recording *recording);

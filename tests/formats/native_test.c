@@ -317,7 +317,7 @@ static void write_forgery(const byte_vector *content, struct dice *dice, enum fr
             &arena);
         if (header.kind == victim)
             forge(message, dice);
-        assert_true(native_frame_pack(header.kind, message, &forgery));
+        assert_true(native_frame_pack(header.kind, message, FRAME_SMALL, &forgery));
     }
     unlink(PATH);
     write_file(PATH, forgery.items, forgery.count);
@@ -369,8 +369,8 @@ TEST(unknown_frames_and_fields_are_skipped)
     ProtobufCMessageUnknownField field = {99, PROTOBUF_C_WIRE_TYPE_VARINT, 1, (uint8_t[]){5}};
     tables.base.n_unknown_fields = 1;
     tables.base.unknown_fields = &field;
-    assert_true(native_frame_pack(FRAME_CODE + 1, &tables.base, &content));
-    assert_true(native_frame_pack(FRAME_TABLES, &tables.base, &content));
+    assert_true(native_frame_pack(FRAME_CODE + 1, &tables.base, FRAME_SMALL, &content));
+    assert_true(native_frame_pack(FRAME_TABLES, &tables.base, FRAME_SMALL, &content));
     write_file(PATH, content.items, content.count);
     assert_reads_back(&recording);
 }
@@ -382,7 +382,7 @@ TEST(a_frame_cannot_expand_without_limit)
     Native__Code code = NATIVE__CODE__INIT;
     code.strings = (ProtobufCBinaryData){SIZE, zeros};
     CLEANUP(vector_deinit) byte_vector frame = {0};
-    assert_true(native_frame_pack(FRAME_CODE, &code.base, &frame));
+    assert_true(native_frame_pack(FRAME_CODE, &code.base, FRAME_SMALL, &frame));
     struct frame_header *header = (void *)frame.items;
     assert_true(native_frame_is_plausible(header));
     CLEANUP(arena_deinit) struct arena arena = {0};
