@@ -3,7 +3,7 @@
 #include "code/sources.h"
 #include "profile/hot_code.h"
 #include "profile/summary.h"
-#include "view/listing_view.h"
+#include "view/listing_lines.h"
 #include "view/profile_header.h"
 
 struct annotate {
@@ -13,7 +13,7 @@ struct annotate {
     struct annotator *annotator;
     struct source_reader *sources;
     struct listing_options options;
-    bool json;
+    bool json, by_line;
     struct json_stream stream;
 };
 
@@ -61,6 +61,21 @@ static void load_listing(struct annotate *annotate, uint32_t index, struct listi
     *listing = (struct listing){function->name, function->symbol, module};
 }
 
+static void write_subject(struct annotate *annotate, const struct listing_subject *subject)
+{
+    struct terminal *out = invocation_output(annotate->call);
+    if (annotate->json) {
+        json_t *function = listing_view_json(subject, &annotate->options);
+        if (annotate->by_line)
+            json_object_set_new(function, "lines", listing_lines_json(subject));
+        json_stream_element(&annotate->stream, function);
+    } else if (annotate->by_line) {
+        listing_lines_text(out, subject);
+    } else {
+        listing_view_text(out, subject, &annotate->options);
+    }
+}
+
 static void show(struct annotate *annotate, const struct found_function *found)
 {
     CLEANUP(listing_deinit) struct listing listing = {0};
@@ -71,14 +86,11 @@ static void show(struct annotate *annotate, const struct found_function *found)
         warn_of_sources(annotate, &listing);
 
     struct listing_costs costs = {annotate->input.profile.metrics.items, annotate->summary.totals,
-                                  &annotation};
+                                  &annotation, !profile_has_stacks(&annotate->input.profile)};
     CLEANUP(freep) bool *focus = found->inlined ? listing_focus_on(&listing, found->inlined) : NULL;
     struct listing_subject subject = {&listing, &costs, focus, found->inlined,
                                       found->inlined ? listing.name : NULL};
-    if (annotate->json)
-        json_stream_element(&annotate->stream, listing_view_json(&subject, &annotate->options));
-    else
-        listing_view_text(invocation_output(annotate->call), &subject, &annotate->options);
+    write_subject(annotate, &subject);
 }
 
 static void show_all(struct annotate *annotate, const found_functions *functions)
@@ -117,8 +129,9 @@ static struct error *run(struct invocation *call)
 {
     const struct arguments *arguments = &call->arguments;
     CLEANUP(annotate_deinit)
-    struct annotate annotate = {call, .options = options_of(arguments),
-                                .json = arguments_flag(arguments, "json")};
+    struct annotate annotate = {
+        call, .options = options_of(arguments), .json = arguments_flag(arguments, "json"),
+        .by_line = string_equals(arguments_string(arguments, "by"), "line")};
     TRY(profile_input_open(&annotate.input, call));
     const struct selection *selection = &annotate.input.selection;
 
@@ -137,7 +150,7 @@ static struct error *run(struct invocation *call)
 
 const struct command annotate_command = {
     .name = "annotate",
-    .summary = "Show the samples beside each instruction, with the source",
+    .summary = "Show samples or counts beside each instruction, with the source",
     .usage = LIST("[OPTIONS] [FUNCTION]"),
     .description = LIST(
         "Without FUNCTION, shows the hot parts of the few hottest functions. FUNCTION is a name, "
@@ -147,6 +160,8 @@ const struct command annotate_command = {
         "may have been rebuilt or deleted since.",
         "Self counts the samples taken at an instruction, and share is their part of the "
         "function's. Calls counts those taken in all that the instruction called.",
+        "A profile from count has a column for each metric, and says how often each conditional "
+        "branch was taken. A dash marks code that never ran.",
         "Samples skid. A sample is taken by an interrupt, which lets the instruction that holds up "
         "the processor finish first. So the samples of a slow load or division usually stand "
         "beside the next instruction to run, which after a jump is the jump's target, and with "
@@ -156,8 +171,11 @@ const struct command annotate_command = {
     .examples =
         EXAMPLES({"asmscope annotate", "The hottest code"},
                  {"asmscope annotate Parser::next", "One function"},
+                 {"asmscope annotate --by line main", "Sums for each source line"},
                  {"asmscope annotate --all -M intel main", "Nothing folded, in Intel syntax"}),
     .options = OPTIONS(
+        {"by", 0, "KEY", "What a row is", .fallback = "instruction",
+         .choices = LIST("instruction", "line")},
         {"syntax", 'M', "SYNTAX", "The syntax of instructions", .fallback = "att",
          .choices = LIST("att", "intel")},
         {"no-source", 0, NULL, "Leave out source lines and inlining"},

@@ -20,6 +20,16 @@ struct error *profile_input_open(struct profile_input *input, struct invocation 
     return selection_init(&input->selection, &input->profile, &filter);
 }
 
+struct error *profile_input_need_stacks(const struct profile_input *input,
+                                        const struct invocation *call)
+{
+    if (profile_has_stacks(&input->profile))
+        return NULL;
+    return error_new(
+        "%s has no call stacks, so it knows no callers or totals; `asmscope record` takes them",
+        arguments_string(&call->arguments, "input"));
+}
+
 void profile_input_deinit(struct profile_input *input)
 {
     selection_deinit(&input->selection);

@@ -24,4 +24,9 @@ struct profile_input {
 
 /* Also hands the profile's warnings to the invocation. */
 struct error *profile_input_open(struct profile_input *input, struct invocation *call);
+
+/* For the views of calls and of total costs. */
+struct error *profile_input_need_stacks(const struct profile_input *input,
+                                        const struct invocation *call);
+
 void profile_input_deinit(struct profile_input *input);

@@ -46,6 +46,8 @@ static struct error *run(struct invocation *call)
     enum report_kind kind = kind_of(arguments);
     struct report_query query = {kind, order_of(arguments, kind),
                                  arguments_flag(arguments, "inlines"), subject};
+    if (query.order == ORDER_BY_TOTAL || kind == REPORT_TREE || subject)
+        TRY(profile_input_need_stacks(&input, call));
     CLEANUP(report_deinit) struct report report = {0};
     TRY(report_init(&report, &input.selection, &query));
     CLEANUP(summary_deinit) struct summary summary;

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <sys/user.h>
 
+/* It has no padding, as it is part of a key. */
 struct generated_instruction {
     uint64_t address;
-    uint32_t site;
     uint8_t length, bytes[X86_MAX_LENGTH];
 };
 
@@ -20,126 +20,82 @@ struct generated_version {
     VECTOR(struct generated_instruction) instructions; /* By address; they do not overlap. */
 };
 
-struct generated_page {
-    const char *path;
-    uint64_t start;
-    uint32_t version_count;
-    struct generated_version *latest;
-};
-
-/* The instructions of a span that start in one page. */
-typedef VECTOR(struct generated_instruction) piece;
-
-static struct generated_page *page_at(struct generated *generated, const char *path,
-                                      uint64_t address)
+/* Gives where it would stand among the version's instructions. */
+static bool fits(const struct generated_version *version, const struct generated_instruction *new,
+                 size_t *index)
 {
-    uint64_t key[] = {(uintptr_t)path, address & PAGE_MASK};
-    uint32_t number = interner_add(&generated->page_keys, key, sizeof key);
-    if (number == generated->pages.count) {
-        struct generated_page *page = memory_get(sizeof *page);
-        *page = (struct generated_page){path, address & PAGE_MASK};
-        vector_push(&generated->pages, page);
-    }
-    return generated->pages.items[number];
-}
-
-static bool fits(const struct generated_version *version, const struct generated_instruction *new)
-{
-    size_t index = vector_lower_bound(&version->instructions, address, new->address + new->length);
-    if (!index)
-        return true;
-    const struct generated_instruction *old = &version->instructions.items[index - 1];
-    return old->address + old->length <= new->address ||
-           (old->address == new->address && memcmp(old->bytes, new->bytes, X86_MAX_LENGTH) == 0);
-}
-
-static bool all_fit(const struct generated_version *version, const piece *instructions)
-{
-    vector_each (instruction, instructions)
-        if (!fits(version, instruction))
-            return false;
-    return true;
+    *index = vector_lower_bound(&version->instructions, address, new->address + new->length);
+    const struct generated_instruction *all = version->instructions.items;
+    return !*index || all[*index - 1].address + all[*index - 1].length <= new->address;
 }
 
 /* A function is known by its module and entry, so each version needs a module of its own. */
-static void add_version(struct generated *generated, struct generated_page *page)
+static struct generated_version *add_version(struct generated *generated, const char *path,
+                                             uint64_t page, uint32_t number)
 {
     struct profile *profile = generated->ledger->profile;
     CLEANUP(text_deinit) struct text name = {0};
-    CLEANUP(text_deinit) struct text module = {0};
-    if (++page->version_count > 1)
-        text_add_format(&module, "version %u", page->version_count);
-    text_add_format(&name, page->path[0] == '[' ? "%s+0x%" PRIx64 : "[%s]+0x%" PRIx64,
-                    path_name(page->path), page->start);
-    if (module.length)
-        text_add_format(&name, "#%u", page->version_count);
+    CLEANUP(text_deinit) struct text identity = {0};
+    text_add_format(&name, path[0] == '[' ? "%s+0x%" PRIx64 : "[%s]+0x%" PRIx64, path_name(path),
+                    page);
+    if (number > 1) {
+        text_add_format(&name, "#%u", number);
+        text_add_format(&identity, "version %u", number);
+    }
     struct profile_function function = {
-        .module = profile_add_module(profile, page->path, text_string(&module)),
-        .entry = page->start,
+        .module = profile_add_module(profile, path, text_string(&identity)),
+        .entry = page,
         .name = text_string(&name),
     };
-    page->latest = memory_zeroed(1, sizeof *page->latest);
-    page->latest->function = profile_add_function(profile, &function);
-    vector_push(&generated->versions, page->latest);
+    struct generated_version *version = memory_get(sizeof *version);
+    *version = (struct generated_version){profile_add_function(profile, &function)};
+    vector_push(&generated->versions, version);
+    return version;
 }
 
-/* A piece that is seen again, as in another process, goes where it went before. */
-static struct generated_version *version_for(struct generated *generated, const char *path,
-                                             const piece *instructions)
+/* Gives the function that it has become part of. */
+static uint32_t add_instruction(struct generated *generated, const char *path,
+                                struct generated_instruction new)
 {
-    CLEANUP(text_deinit) struct text key = {0};
-    text_add_bytes(&key, &path, sizeof path);
-    text_add_bytes(&key, &instructions->items->address, sizeof instructions->items->address);
-    vector_each (instruction, instructions)
-        text_add_bytes(&key, instruction->bytes, instruction->length);
-    uint32_t number = interner_add(&generated->piece_keys, key.chars, key.length);
-    if (number == generated->piece_versions.count) {
-        struct generated_page *page = page_at(generated, path, instructions->items->address);
-        if (!page->latest || !all_fit(page->latest, instructions))
-            add_version(generated, page);
-        vector_push(&generated->piece_versions, page->latest);
+    uint64_t start = new.address &PAGE_MASK, key[] = {(uintptr_t)path, start};
+    uint32_t number = interner_add(&generated->page_keys, key, sizeof key);
+    vector_fill(&generated->pages, number + 1);
+    struct generated_page *page = &generated->pages.items[number];
+    size_t index;
+    if (!page->latest || !fits(page->latest, &new, &index)) {
+        page->latest = add_version(generated, path, start, ++page->version_count);
+        index = 0;
     }
-    return generated->piece_versions.items[number];
-}
-
-static uint32_t site_in(struct generated *generated, struct generated_version *version,
-                        struct generated_instruction new)
-{
-    typeof(version->instructions) *known = &version->instructions;
-    size_t index = vector_lower_bound(known, address, new.address);
-    if (index < known->count && known->items[index].address == new.address)
-        return known->items[index].site;
-
-    new.site =
-        ledger_add_site(generated->ledger, &(struct location){version->function, new.address},
-                        x86_accesses((struct bytes){new.bytes, new.length}));
-    vector_push(known, new);
-    memmove(&known->items[index + 1], &known->items[index],
-            (known->count - 1 - index) * sizeof new);
-    known->items[index] = new;
+    struct generated_version *version = page->latest;
+    size_t following = vector_push(&version->instructions, new) - index;
+    struct generated_instruction *place = &version->instructions.items[index];
+    memmove(place + 1, place, following * sizeof new);
+    *place = new;
     if (!version->is_unsaved)
         vector_push(&generated->unsaved, version);
     version->is_unsaved = true;
-    return new.site;
+    return version->function;
 }
 
 void generated_add_sites(struct generated *generated, const char *path, struct run_addr start,
                          struct bytes code, id_vector *sites)
 {
-    CLEANUP(vector_deinit) piece instructions = {0};
     for (size_t done = 0; done < code.size;) {
-        struct instruction decoded;
-        x86_decode((struct bytes){code.data + done, code.size - done}, start.value + done,
-                   &decoded);
-        vector_push(&instructions, {decoded.address, .length = decoded.length});
-        memcpy(vector_last(&instructions)->bytes, code.data + done, decoded.length);
-        done += decoded.length;
-        if (done < code.size && (start.value + done) / PAGE_SIZE == decoded.address / PAGE_SIZE)
-            continue;
-        struct generated_version *version = version_for(generated, path, &instructions);
-        vector_each (instruction, &instructions)
-            vector_push(sites, site_in(generated, version, *instruction));
-        instructions.count = 0;
+        struct access_summary does =
+            x86_accesses((struct bytes){code.data + done, code.size - done});
+        struct {
+            const char *path;
+            struct generated_instruction instruction;
+        } key = {path, {start.value + done, does.length}};
+        memcpy(key.instruction.bytes, code.data + done, does.length);
+        uint32_t number = interner_add(&generated->instruction_keys, &key, sizeof key);
+        if (number == generated->sites.count) {
+            struct location location = {add_instruction(generated, path, key.instruction),
+                                        key.instruction.address};
+            vector_push(&generated->sites, ledger_add_site(generated->ledger, &location, does));
+        }
+        vector_push(sites, generated->sites.items[number]);
+        done += does.length;
     }
 }
 
@@ -172,7 +128,7 @@ static void list_version(const struct profile *profile, const struct generated_v
         copy += instruction->length;
         end = instruction->address + instruction->length;
     }
-    listing->is_excerpt = listing->parts.count > 1;
+    listing->is_excerpt = true;
 }
 
 struct error *generated_save(struct generated *generated, struct profile_sink sink)
@@ -189,16 +145,14 @@ struct error *generated_save(struct generated *generated, struct profile_sink si
 
 void generated_deinit(struct generated *generated)
 {
-    vector_each (page, &generated->pages)
-        free(*page);
     vector_each (version, &generated->versions) {
         vector_deinit(&(*version)->instructions);
         free(*version);
     }
     vector_deinit(&generated->pages);
     vector_deinit(&generated->versions);
-    vector_deinit(&generated->piece_versions);
+    vector_deinit(&generated->sites);
     vector_deinit(&generated->unsaved);
     interner_deinit(&generated->page_keys);
-    interner_deinit(&generated->piece_keys);
+    interner_deinit(&generated->instruction_keys);
 }

@@ -5,10 +5,10 @@
 void ledger_init(struct ledger *ledger, struct profile *profile)
 {
     static const struct metric metrics[COUNT_METRICS] = {
-        [COUNT_IR] = {"Ir", "instructions", METRIC_EXACT},
+        [COUNT_IR] = {METRIC_RUNS, "instructions", METRIC_EXACT},
         [COUNT_DR] = {"Dr", "data reads", METRIC_EXACT},
         [COUNT_DW] = {"Dw", "data writes", METRIC_EXACT},
-        [COUNT_BC] = {"Bc", "conditional branches", METRIC_EXACT},
+        [COUNT_BC] = {METRIC_BRANCHES, "conditional branches", METRIC_EXACT},
         [COUNT_BI] = {"Bi", "indirect branches", METRIC_EXACT},
         [COUNT_BCT] = {METRIC_TAKEN, "taken conditional branches", METRIC_EXACT},
     };

@@ -82,9 +82,11 @@ static struct error *nothing_matches(const struct profile *profile, const struct
     vector_each (place, &profile->places)
         if ((*place)->function && !map_slot(&seen, (uintptr_t)(*place)->function)->id++)
             suggestions_consider(suggestions, (*place)->function);
-    return error_of_kind(
-        ERROR_NO_MATCH, "no function in the profile matches '%s'; %s", pattern_text(pattern),
-        suggestions_phrase(suggestions) ?: "`asmscope report` lists those that ran");
+    bool is_counted = profile->metrics.count && profile->metrics.items[0].kind == METRIC_EXACT;
+    return error_of_kind(ERROR_NO_MATCH, "no function %s matches '%s'; %s",
+                         is_counted ? "that ran" : "in the profile", pattern_text(pattern),
+                         suggestions_phrase(suggestions)
+                             ?: "`asmscope report` lists those that ran");
 }
 
 static struct error *find(const struct profile *profile, const struct pattern *pattern,

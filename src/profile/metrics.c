@@ -39,6 +39,19 @@ static struct error *add_named(id_vector *chosen, const struct profile *profile,
     return NULL;
 }
 
+/* Says whether the last of them is METRIC_TAKEN. */
+static bool add_the_rest(id_vector *chosen, const struct profile *profile)
+{
+    const struct metric *taken = find_metric(profile, METRIC_TAKEN);
+    vector_each (metric, &profile->metrics)
+        if (metric != taken)
+            add_once(chosen, metric - profile->metrics.items);
+    size_t before = chosen->count;
+    if (taken)
+        add_once(chosen, taken - profile->metrics.items);
+    return before && chosen->count > before;
+}
+
 struct error *metrics_choose(struct profile *profile, struct metric_choice choice)
 {
     CLEANUP(vector_deinit) id_vector chosen = {0};
@@ -48,9 +61,9 @@ struct error *metrics_choose(struct profile *profile, struct metric_choice choic
     for (char *rest = names, *name; (name = strsep(&rest, ", "));)
         if (*name)
             TRY(add_named(&chosen, profile, name));
-    if (!choice.shown || !chosen.count)
-        for (uint32_t metric = 0; metric < profile->metrics.count; metric++)
-            add_once(&chosen, metric);
+    bool has_aside = (!choice.shown || !chosen.count) && add_the_rest(&chosen, profile);
     profile_keep_metrics(profile, &chosen);
+    if (has_aside)
+        vector_last(&profile->metrics)->is_aside = true;
     return NULL;
 }

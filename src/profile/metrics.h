@@ -12,5 +12,6 @@ struct metric_choice {
     const char *shown;   /* A list with commas; NULL for all. The leading one is always shown. */
 };
 
-/* Drops the other metrics from the profile. Fails, and says what there is, on an unknown name. */
+/* Drops the other metrics from the profile. Fails, and says what there is, on an unknown name.
+ * Unless it is named, METRIC_TAKEN goes last and is marked as an aside. */
 struct error *metrics_choose(struct profile *profile, struct metric_choice choice);

@@ -23,7 +23,9 @@ enum metric_kind {
     METRIC_ESTIMATED, /* A number of events: each sample stands for those since the last. */
 };
 
-/* How often a conditional branch was taken. Views show it beside the branch, not as a column. */
+/* The metrics of `count` that views give a meaning to. */
+#define METRIC_RUNS "Ir"
+#define METRIC_BRANCHES "Bc"
 #define METRIC_TAKEN "Bct"
 
 struct metric {
@@ -32,6 +34,7 @@ struct metric {
     enum metric_kind kind;
     uint32_t frequency;      /* Samples a second, or 0. */
     VECTOR(uint64_t) values; /* By row. Rows past its end have 0. */
+    bool is_aside;           /* Text views give it no column. Not saved: see metrics_choose. */
 };
 
 /* A file, or a stand-in for code that has none, such as `[anonymous]` or `[unknown]`. */

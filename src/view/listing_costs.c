@@ -5,6 +5,8 @@
 
 #include <sys/param.h>
 
+enum { BRIEF_WIDTH = 5 };
+
 static uint64_t column_sum(const struct listing_subject *subject, const struct cost_column *column,
                            size_t first, size_t end)
 {
@@ -22,6 +24,7 @@ static uint64_t column_sum(const struct listing_subject *subject, const struct c
 static struct number column_text(const struct cost_column *column, uint64_t value)
 {
     return column->kind == COLUMN_SHARE ? number_percent(value, column->whole)
+           : column->is_brief           ? number_brief(value)
                                         : number_grouped(value);
 }
 
@@ -35,7 +38,10 @@ static bool add_column(struct cost_columns *columns, struct cost_column column, 
     column.whole = column.kind == COLUMN_CALLS
                        ? subject->costs->annotation->function_total[column.metric]
                        : listing_subject_self(subject, column.metric);
-    column.width = MAX(strlen(column_text(&column, sum).text), display_width(column.title));
+    size_t digits = strlen(number_grouped(sum).text);
+    column.width =
+        column.is_brief ? MIN(digits, BRIEF_WIDTH) : strlen(column_text(&column, sum).text);
+    column.width = MAX(column.width, display_width(column.title));
     if (columns->items.count && columns->width + column.width > room)
         return false;
     columns->width += column.width + 1;
@@ -43,15 +49,17 @@ static bool add_column(struct cost_columns *columns, struct cost_column column, 
     return true;
 }
 
-void cost_columns_init(struct cost_columns *columns, const struct listing_subject *subject,
-                       size_t room)
+static void add_columns(struct cost_columns *columns, size_t room, bool rounds)
 {
-    *columns = (struct cost_columns){subject};
-    size_t count = subject->costs ? subject->costs->annotation->metric_count : 0;
+    const struct listing_costs *costs = columns->subject->costs;
+    size_t count = costs ? costs->annotation->metric_count : 0;
     for (size_t metric = 0; metric < count; metric++) {
-        const char *title = count == 1 ? "self" : subject->costs->metrics[metric].name;
-        if (!add_column(columns, (struct cost_column){COLUMN_SELF, metric, title}, room))
-            columns->left_out++;
+        const char *name = costs->metrics[metric].name;
+        struct cost_column self = {COLUMN_SELF, metric, count == 1 ? "self" : name,
+                                   .is_brief = rounds && metric};
+        if (!costs->metrics[metric].is_aside &&
+            !add_column(columns, self, columns->left_out.count ? 0 : room))
+            vector_push(&columns->left_out, name);
         if (count == 1)
             add_column(columns, (struct cost_column){COLUMN_SHARE, metric, "share"}, room);
         if (metric == 0)
@@ -59,9 +67,21 @@ void cost_columns_init(struct cost_columns *columns, const struct listing_subjec
     }
 }
 
+void cost_columns_init(struct cost_columns *columns, const struct listing_subject *subject,
+                       size_t room)
+{
+    *columns = (struct cost_columns){subject};
+    add_columns(columns, room, false);
+    if (!columns->left_out.count)
+        return;
+    columns->items.count = columns->left_out.count = columns->width = 0;
+    add_columns(columns, room, true);
+}
+
 void cost_columns_deinit(struct cost_columns *columns)
 {
     vector_deinit(&columns->items);
+    vector_deinit(&columns->left_out);
 }
 
 void cost_columns_write_summary(const struct cost_columns *columns, struct terminal *terminal)
@@ -84,9 +104,11 @@ void cost_columns_write_summary(const struct cost_columns *columns, struct termi
     if (unlisted && subject->listing->lines.count)
         text_add_format(&words, "; %s at addresses that are not listed",
                         number_grouped(unlisted).text);
-    if (columns->left_out)
-        text_add_format(&words, "; no room for %zu of the metrics, which --json has",
-                        columns->left_out);
+    vector_each (name, &columns->left_out)
+        text_add_format(&words, "%s %s", name == columns->left_out.items ? "; no room for" : ",",
+                        *name);
+    if (columns->left_out.count)
+        text_add(&words, " (choose with --show)");
     terminal_write_wrapped(terminal, STYLE_PLAIN, text_string(&words), 0);
     terminal_newline(terminal);
 }
@@ -112,6 +134,12 @@ static enum style heat_of(uint64_t value, uint64_t whole)
 enum style cost_columns_write(const struct cost_columns *columns, struct terminal *terminal,
                               size_t first, size_t end)
 {
+    if (columns->items.count && listing_subject_never_ran(columns->subject, first, end)) {
+        size_t width = columns->items.items[0].width;
+        terminal_write_right(terminal, STYLE_FAINT, "-", width);
+        terminal_spaces(terminal, columns->width - width);
+        return STYLE_FAINT;
+    }
     enum style hottest = STYLE_PLAIN;
     vector_each (column, &columns->items) {
         uint64_t sum = column_sum(columns->subject, column, first, end);

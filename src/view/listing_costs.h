@@ -1,6 +1,7 @@
 /*
  * The columns of costs at the left of a listing's text: the self cost of each metric that occurs,
- * and for the first metric its share of the subject and the cost of calls.
+ * and for the first metric its share of the subject and the cost of calls. Where room is short,
+ * the later metrics are rounded, and then left out.
  */
 #pragma once
 
@@ -11,14 +12,15 @@ struct cost_column {
     size_t metric;
     const char *title;
     size_t width;
+    bool is_brief;  /* 1.23M */
     uint64_t whole; /* What heat and shares are relative to. */
 };
 
 struct cost_columns {
     const struct listing_subject *subject;
     VECTOR(struct cost_column) items;
-    size_t width;    /* Of all, with a space after each. */
-    size_t left_out; /* Metrics for which there was no room. */
+    size_t width;           /* Of all, with a space after each. */
+    string_vector left_out; /* Metrics for which there was no room. */
 };
 
 /* A subject without costs has no columns. */
@@ -30,6 +32,7 @@ void cost_columns_deinit(struct cost_columns *columns);
 void cost_columns_write_summary(const struct cost_columns *columns, struct terminal *terminal);
 void cost_columns_write_titles(const struct cost_columns *columns, struct terminal *terminal);
 
-/* Writes the sums over the lines from `first` up to `end`, and gives the style of their heat. */
+/* Writes the sums over the lines from `first` up to `end`, and gives the style of their heat, which
+ * is faint if they never ran. */
 enum style cost_columns_write(const struct cost_columns *columns, struct terminal *terminal,
                               size_t first, size_t end);

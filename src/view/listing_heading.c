@@ -88,7 +88,10 @@ void listing_heading_write(struct terminal *terminal, const struct listing_subje
     if (listing->is_excerpt) {
         terminal_write_wrapped(
             terminal, STYLE_WARNING,
-            "An excerpt, round its samples and calls: 'asmscope asm' shows all of it", 0);
+            listing_subject_metric(subject, METRIC_RUNS)
+                ? "No file holds this code, so only what ran is listed, at the run's addresses"
+                : "An excerpt, round its samples and calls: 'asmscope asm' shows all of it",
+            0);
         terminal_newline(terminal);
     }
     if (subject->has_namesake)

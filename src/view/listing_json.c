@@ -112,7 +112,8 @@ static json_t *instruction(struct writer *writer, size_t index)
     if (costs) {
         size_t first = index * costs->annotation->metric_count;
         set(object, "counts", by_metric(costs, costs->annotation->self + first));
-        set(object, "total", by_metric(costs, costs->annotation->total + first));
+        if (!costs->lacks_stacks)
+            set(object, "total", by_metric(costs, costs->annotation->total + first));
     }
     return object;
 }
@@ -153,7 +154,8 @@ static void set_costs(json_t *object, const struct listing_subject *subject)
     set(object, "excerpt", json_boolean(subject->listing->is_excerpt));
     set(object, "self", by_metric(subject->costs, self));
     if (!subject->focus) {
-        set(object, "total", by_metric(subject->costs, annotation->function_total));
+        if (!subject->costs->lacks_stacks)
+            set(object, "total", by_metric(subject->costs, annotation->function_total));
         set(object, "unlisted", by_metric(subject->costs, annotation->unlisted));
     }
 }

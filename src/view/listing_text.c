@@ -135,7 +135,8 @@ static void measure(struct page *page)
 
 static void write_gutter(struct page *page, size_t index, bool above)
 {
-    size_t width = listing_gutter_draw(&page->layout, index, above, page->terminal->unicode, &page->scratch);
+    size_t width =
+        listing_gutter_draw(&page->layout, index, above, page->terminal->unicode, &page->scratch);
     if (width) {
         terminal_pad_to(page->terminal, page->margin_width);
         terminal_write_measured(page->terminal, STYLE_LABEL, &page->scratch, width);
@@ -237,10 +238,29 @@ static void add_table_entries(struct page *page, size_t index)
     }
 }
 
+static void add_taken(struct page *page, size_t index)
+{
+    const uint64_t *branches = listing_subject_metric(page->subject, METRIC_BRANCHES);
+    const uint64_t *taken = listing_subject_metric(page->subject, METRIC_TAKEN);
+    if (!branches || !taken)
+        return;
+    size_t at = index * page->subject->costs->annotation->metric_count;
+    if (!branches[at])
+        return;
+    if (!taken[at] || taken[at] == branches[at]) {
+        start_remark(&page->comment, taken[at] ? "always taken" : "never taken");
+        return;
+    }
+    start_remark(&page->comment, "taken ");
+    text_add_format(&page->comment, "%s (%s)", number_grouped(taken[at]).text,
+                    number_percent(taken[at], branches[at]).text);
+}
+
 static void compose_comment(struct page *page, size_t index)
 {
     const struct reference *reference = &page->listing->lines.items[index].reference;
     text_clear(&page->comment);
+    add_taken(page, index);
     add_table(page, index);
     /* A jump that names its table has said what is there. */
     if (reference->content && !page->comment.length) {
@@ -410,6 +430,8 @@ static void write_fold(struct page *page, size_t first, size_t end)
                     !all_host              ? ""
                     : shows_one_line(page) ? " of other lines"
                                            : " of the host");
+    if (!all_host && listing_subject_never_ran(page->subject, first, end))
+        text_add(text, " that never ran");
     if (lowest)
         text_add_format(text, ", with L%" PRIu32, lowest);
     if (highest > lowest)
@@ -439,7 +461,9 @@ static void write_lines(struct page *page)
             write_gutter(page, first, true);
             start_body(page);
             if (listing->is_excerpt)
-                write_rest(page, STYLE_FAINT, "(not saved)");
+                write_rest(page, STYLE_FAINT,
+                           listing_subject_metric(page->subject, METRIC_RUNS) ? "(a gap)"
+                                                                              : "(not saved)");
             else
                 write_rest(page, STYLE_HEADING, "Cold part, placed elsewhere:");
             terminal_newline(page->terminal);
@@ -447,6 +471,15 @@ static void write_lines(struct page *page)
         }
         write_line(page, first);
     }
+}
+
+static size_t room_for_costs(const struct terminal *terminal, const struct listing_subject *subject)
+{
+    enum { ROOM_FOR_CODE = 54 }; /* With its address, arrows and how often a branch was taken. */
+    size_t width = terminal->width;
+    if (!listing_subject_metric(subject, METRIC_TAKEN))
+        return width / 2;
+    return MAX(width / 3, width - MIN(width, (size_t)ROOM_FOR_CODE));
 }
 
 void listing_view_text(struct terminal *terminal, const struct listing_subject *subject,
@@ -457,7 +490,7 @@ void listing_view_text(struct terminal *terminal, const struct listing_subject *
     page.origins = (struct origins){.listing = listing, .unicode = terminal->unicode};
     page.printed = memory_zeroed(listing->lines.count + 1, sizeof *page.printed);
     listing_layout_init(&page.layout, subject, options->folding);
-    cost_columns_init(&page.costs, subject, terminal->width / 2);
+    cost_columns_init(&page.costs, subject, room_for_costs(terminal, subject));
     measure(&page);
 
     listing_heading_write(terminal, subject);

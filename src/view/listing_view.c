@@ -8,6 +8,25 @@ bool *listing_focus_on(const struct listing *listing, const char *function)
     return focus;
 }
 
+const uint64_t *listing_subject_metric(const struct listing_subject *subject, const char *name)
+{
+    const struct listing_costs *costs = subject->costs;
+    for (size_t metric = 0; costs && metric < costs->annotation->metric_count; metric++)
+        if (costs->metrics[metric].kind == METRIC_EXACT &&
+            string_equals(costs->metrics[metric].name, name))
+            return costs->annotation->self + metric;
+    return NULL;
+}
+
+bool listing_subject_never_ran(const struct listing_subject *subject, size_t first, size_t end)
+{
+    const uint64_t *runs = listing_subject_metric(subject, METRIC_RUNS);
+    for (size_t line = first; runs && line < end; line++)
+        if (runs[line * subject->costs->annotation->metric_count])
+            return false;
+    return runs;
+}
+
 uint64_t listing_subject_self(const struct listing_subject *subject, size_t metric)
 {
     const struct annotation *annotation = subject->costs->annotation;

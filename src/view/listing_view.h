@@ -27,6 +27,7 @@ struct listing_costs {
     const struct metric *metrics;
     const uint64_t *totals; /* Of the whole selection, for each metric. */
     const struct annotation *annotation;
+    bool lacks_stacks; /* Then the costs of calls are not known. */
 };
 
 /* What is shown: a function, or the part of it that an inlined function became. */
@@ -59,6 +60,12 @@ static inline bool listing_subject_has(const struct listing_subject *subject, si
 {
     return !subject->focus || subject->focus[line];
 }
+
+/* The costs of a metric, if the subject has it: that of line N is at [N * metric_count]. */
+const uint64_t *listing_subject_metric(const struct listing_subject *subject, const char *name);
+
+/* Whether it is known that none of the lines from `first` up to `end` ran. */
+bool listing_subject_never_ran(const struct listing_subject *subject, size_t first, size_t end);
 
 /* What arose in the subject's own instructions. */
 uint64_t listing_subject_self(const struct listing_subject *subject, size_t metric);

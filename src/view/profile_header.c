@@ -19,22 +19,32 @@ static void write_paragraph(struct terminal *terminal, enum style style, struct 
     terminal_newline(terminal);
 }
 
+static void add_total(struct text *line, const struct selection *selection,
+                      const struct summary *summary, size_t index)
+{
+    text_add(line, number_grouped(summary->totals[index]).text);
+    if (selection->filtered) {
+        uint64_t all = 0;
+        vector_each (value, &selection->profile->metrics.items[index].values)
+            all += *value;
+        text_add_format(line, " chosen from %s", number_grouped(all).text);
+    }
+}
+
 static void write_metric(struct terminal *terminal, const struct selection *selection,
                          const struct summary *summary, size_t index)
 {
     const struct profile *profile = selection->profile;
     const struct metric *metric = &profile->metrics.items[index];
     CLEANUP(text_deinit) struct text line = {0};
-    text_add(&line, number_grouped(summary->totals[index]).text);
-    if (selection->filtered) {
-        uint64_t all = 0;
-        vector_each (value, &metric->values)
-            all += *value;
-        text_add_format(&line, " chosen from %s", number_grouped(all).text);
-    }
-    text_add_format(&line, " %s", metric->name);
-    if (metric->event && *metric->event && !string_equals(metric->event, metric->name))
-        text_add_format(&line, " of %s", metric->event);
+    add_total(&line, selection, summary, index);
+    bool has_event = metric->event && *metric->event && !string_equals(metric->event, metric->name);
+    if (has_event && metric->kind == METRIC_EXACT)
+        text_add_format(&line, " %s (%s)", metric->event, metric->name);
+    else if (has_event)
+        text_add_format(&line, " %s of %s", metric->name, metric->event);
+    else
+        text_add_format(&line, " %s", metric->name);
     if (metric->kind == METRIC_ESTIMATED)
         text_add(&line, " (estimated from samples)");
     else if (metric->frequency)
@@ -128,7 +138,13 @@ void profile_header_write(struct terminal *terminal, const struct selection *sel
         terminal_newline(terminal);
     }
     for (size_t metric = 0; metric < profile->metrics.count; metric++)
-        write_metric(terminal, selection, summary, metric);
+        if (!profile->metrics.items[metric].is_aside)
+            write_metric(terminal, selection, summary, metric);
+    if (!profile_has_stacks(profile)) {
+        terminal_write_wrapped(terminal, STYLE_FAINT,
+                               "No call stacks: each cost is the code's own.", WRAP_INDENT);
+        terminal_newline(terminal);
+    }
     if (summary->stacks) {
         write_stacks(terminal, summary);
         write_cuts(terminal, profile, summary);

@@ -126,7 +126,8 @@ static json_t *json_row(const struct profile *profile, enum report_kind kind,
     put(object, "name", json_text(row->name));
     put_identity(object, kind, row);
     put(object, "self", json_costs(profile, row->self));
-    put(object, "total", json_costs(profile, row->total));
+    if (profile_has_stacks(profile))
+        put(object, "total", json_costs(profile, row->total));
     if (row->uncalled)
         put(object, "uncalled", json_costs(profile, row->uncalled));
     return object;
@@ -141,9 +142,11 @@ static void write_summary(struct json_stream *stream, const struct profile *prof
         json_stream_element(stream, json_metric(metric));
     json_stream_member(stream, "totals", json_costs(profile, summary->totals));
     json_stream_member(stream, "stacks",
-                       json_pack("{sososo}", "complete", json_count(summary->complete), "guessed",
-                                 json_count(summary->guessed), "truncated",
-                                 json_count(summary->truncated)));
+                       !profile_has_stacks(profile)
+                           ? json_null()
+                           : json_pack("{sososo}", "complete", json_count(summary->complete),
+                                       "guessed", json_count(summary->guessed), "truncated",
+                                       json_count(summary->truncated)));
     json_stream_member(stream, "kernel_only", json_count(summary->by_end[STACK_KERNEL_ONLY]));
     json_stream_array(stream, "truncations");
     vector_each (cut, &summary->cuts)

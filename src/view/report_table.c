@@ -26,7 +26,8 @@ struct layout {
     const struct profile *profile;
     bool has_total;       /* Or it would only repeat the self cost. */
     bool total_first;     /* The rows are sorted by it. */
-    size_t metric_count;  /* Those that are shown, */
+    size_t wanted_count;  /* The first metrics, which should have a column; */
+    size_t metric_count;  /* those that are shown, */
     size_t exact_count;   /* and how many of them keep all their digits. */
     size_t *count_widths; /* By metric. */
     bool has_details;
@@ -91,10 +92,11 @@ static bool measure(struct layout *layout)
 static void fit(struct layout *layout)
 {
     const struct report *report = layout->table->view->report;
-    layout->has_total = report->kind != REPORT_THREADS && report->kind != REPORT_PROCESSES;
+    layout->has_total = profile_has_stacks(layout->profile) && report->kind != REPORT_THREADS &&
+                        report->kind != REPORT_PROCESSES;
     layout->total_first = layout->has_total && report->order == ORDER_BY_TOTAL;
     layout->has_details = layout->table->detail_title;
-    layout->metric_count = layout->exact_count = layout->profile->metrics.count;
+    layout->metric_count = layout->exact_count = layout->wanted_count;
     if (measure(layout) || layout->metric_count == 1)
         return;
     layout->exact_count = 1;
@@ -290,11 +292,11 @@ static void write_line(const struct layout *layout, const struct table_line *lin
 
 static void write_hidden_metrics(const struct layout *layout)
 {
-    if (layout->metric_count == layout->profile->metrics.count)
+    if (layout->metric_count == layout->wanted_count)
         return;
     CLEANUP(text_deinit) struct text words = {0};
     text_add(&words, "No room for");
-    for (size_t metric = layout->metric_count; metric < layout->profile->metrics.count; metric++)
+    for (size_t metric = layout->metric_count; metric < layout->wanted_count; metric++)
         text_add_format(&words, " %s", layout->profile->metrics.items[metric].name);
     text_add(&words, "; choose with --show.");
     terminal_write_wrapped(layout->terminal, STYLE_FAINT, text_string(&words), 0);
@@ -306,6 +308,8 @@ void report_table_write(struct terminal *terminal, const struct report_table *ta
     struct layout layout = {terminal, table, table->view->selection->profile};
     CLEANUP(arena_deinit) struct arena arena = {0};
     layout.count_widths = arena_array(&arena, size_t, layout.profile->metrics.count);
+    vector_each (metric, &layout.profile->metrics)
+        layout.wanted_count += !metric->is_aside;
     fit(&layout);
     const char **tags = choose_tags(&layout, &arena);
     write_titles(&layout);
