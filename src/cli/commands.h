@@ -13,6 +13,7 @@
     COMMAND(report_command) \
     COMMAND(annotate_command) \
     COMMAND(export_command) \
+    COMMAND(import_command) \
     HEADING("Read code") \
     COMMAND(asm_command) \
     COMMAND(cfi_show_command) \

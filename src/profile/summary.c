@@ -20,6 +20,8 @@ static const struct {
     [STACK_SWITCHED] = {"switched", "Go switches stacks here"},
     [STACK_KERNEL_ONLY] = {"kernel_only", "no user stack"},
     [STACK_NOT_TAKEN] = {"not_taken", "no call stacks were taken"},
+    [STACK_CHAIN_ENDED] = {"chain_ended", "frame pointers end here"},
+    [STACK_NOT_RECORDED] = {"not_recorded", "no stack was recorded"},
 };
 
 const char *stack_end_phrase(enum stack_end end)

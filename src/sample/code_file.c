@@ -1,14 +1,18 @@
 #include "sample/code_file.h"
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <linux/fs.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -37,21 +41,47 @@ static bool was_written_since(const struct stat *status, uint64_t monotonic_time
     return written <= now && now - written < age;
 }
 
-static bool is_mapped_file(int descriptor, const struct stat *status, const struct event *event)
+/* A file that is made anew often gets the inode of the one that it replaces. */
+static bool is_same_generation(int descriptor, uint32_t generation)
+{
+    long now = 0;
+    return !generation || ioctl(descriptor, FS_IOC_GETVERSION, &now) != 0 ||
+           (uint32_t)now == generation;
+}
+
+/* perf keeps 20 bytes of a build ID, and older versions fill a shorter one with zeros. */
+static bool is_same_build(struct bytes own, struct bytes seen)
+{
+    enum { KEPT = 20 };
+    own = bytes_slice(own, 0, KEPT);
+    while (own.size && seen.size > own.size && !seen.data[seen.size - 1])
+        seen.size--;
+    return bytes_equal(own, seen);
+}
+
+static bool is_mapped_file(const struct code_file *file, int descriptor,
+                           const struct origin *origin, const struct event *event)
 {
     const struct mapping_event *mapping = &event->mapping;
+    bool is_same_inode = file->opened.st_ino == mapping->inode;
+    if (file->is_jit_dump) /* It may have been copied along with a recording. */
+        return is_same_inode || !mapping->inode || origin->is_past;
+    if (!mapping->build_id.size && origin->is_past)
+        return is_same_inode && is_same_generation(descriptor, mapping->generation) &&
+               clock_nanoseconds(file->opened.st_mtim) <= origin->ended;
     if (!mapping->build_id.size)
-        return status->st_ino == mapping->inode && !was_written_since(status, event->time);
+        return is_same_inode && !was_written_since(&file->opened, event->time);
 
     CLEANUP(image_closep) struct image *image = NULL;
     CLEANUP(error_destroyp)
     struct error *error = image_open_descriptor(descriptor, mapping->path, &image);
     /* Nothing will be read from a file that is refused, and the refusal says more than we could. */
-    return error || bytes_equal(image->build_id, mapping->build_id);
+    return error || is_same_build(image->build_id, mapping->build_id);
 }
 
 /* Sets `file->descriptor` if `route` leads to the mapped file, and `file->cause` if not. */
-static bool try_route(struct code_file *file, const char *route, const struct event *event)
+static bool try_route(struct code_file *file, const char *route, const struct origin *origin,
+                      const struct event *event)
 {
     file->cause = ESTALE;
     if (stat(route, &file->opened) != 0 || !S_ISREG(file->opened.st_mode))
@@ -61,8 +91,7 @@ static bool try_route(struct code_file *file, const char *route, const struct ev
         file->cause = errno;
         return false;
     }
-    if (fstat(descriptor, &file->opened) != 0 ||
-        !is_mapped_file(descriptor, &file->opened, event)) {
+    if (fstat(descriptor, &file->opened) != 0 || !is_mapped_file(file, descriptor, origin, event)) {
         close(descriptor);
         return false;
     }
@@ -70,10 +99,37 @@ static bool try_route(struct code_file *file, const char *route, const struct ev
     return true;
 }
 
-/* The process may have another root, and still holds files whose names are gone. */
-static void open_mapped_file(struct code_file *file, const struct event *event)
+/* perf record keeps copies of the files that had samples, by their build IDs. */
+static bool try_perf_cache(struct code_file *file, const struct origin *origin,
+                           const struct event *event)
 {
-    if (try_route(file, file->path, event))
+    struct bytes id = event->mapping.build_id;
+    const char *home = getenv("HOME");
+    if (!home || !id.size)
+        return false;
+    CLEANUP(text_deinit) struct text route = {0};
+    text_add_format(&route, "%s/.debug/.build-id", home);
+    for (size_t i = 0; i < id.size; i++)
+        text_add_format(&route, i < 2 ? "/%02x" : "%02x", id.data[i]);
+    text_add(&route, file->path[0] == '[' ? "/vdso" : "/elf");
+    return try_route(file, text_string(&route), origin, event);
+}
+
+static void open_recorded_file(struct code_file *file, const struct origin *origin,
+                               const struct event *event)
+{
+    if (try_route(file, file->path, origin, event))
+        return;
+    int cause = access(file->path, F_OK) == 0 ? file->cause : errno;
+    try_perf_cache(file, origin, event);
+    file->cause = cause;
+}
+
+/* The process may have another root, and still holds files whose names are gone. */
+static void open_mapped_file(struct code_file *file, const struct origin *origin,
+                             const struct event *event)
+{
+    if (try_route(file, file->path, origin, event))
         return;
     int cause = file->cause;
     uint32_t id = event->process_id;
@@ -85,7 +141,7 @@ static void open_mapped_file(struct code_file *file, const struct event *event)
     };
     array_each (route, routes) {
         if (file->descriptor < 0)
-            try_route(file, *route, event);
+            try_route(file, *route, origin, event);
         free(*route);
     }
     file->cause = cause;
@@ -115,14 +171,18 @@ static bool is_anonymous(const char *path)
            string_starts_with(path, "/SYSV");
 }
 
-static struct code_file describe(const struct event *event)
+static struct code_file describe(const struct origin *origin, const struct event *event)
 {
     const char *path = event->mapping.path;
-    struct code_file file = {.descriptor = -1, .copy = -1};
+    struct code_file file = {
+        .descriptor = -1, .copy = -1, .cause = ESTALE, .is_recorded = origin->is_past};
     if (string_equals(path, "[vdso]") && event->mapping.start.value > UINT32_MAX) {
         file.path = string_copy(path);
         file.has_file = true;
-        open_vdso(&file);
+        if (origin->has_other_kernel)
+            try_perf_cache(&file, origin, event);
+        else
+            open_vdso(&file);
     } else if (is_anonymous(path)) {
         file.path = string_copy(path[0] == '[' ? path : "[anonymous]");
     } else {
@@ -130,7 +190,8 @@ static struct code_file describe(const struct event *event)
         if (string_ends_with(path, deleted_mark))
             file.path[strlen(path) - strlen(deleted_mark)] = '\0';
         file.has_file = true;
-        open_mapped_file(&file, event);
+        file.is_jit_dump = fnmatch("jit-[0-9]*.dump", path_name(file.path), 0) == 0;
+        (origin->is_past ? open_recorded_file : open_mapped_file)(&file, origin, event);
     }
     return file;
 }
@@ -154,7 +215,7 @@ struct code_file *code_files_find(struct code_files *files, const struct event *
     if (*known && (!(*known)->has_file || is_unchanged(*known)))
         return *known;
 
-    struct code_file file = describe(event);
+    struct code_file file = describe(&files->origin, event);
     if (*known && (*known)->descriptor < 0 && file.descriptor < 0) {
         free(file.path);
         return *known;
@@ -202,6 +263,10 @@ bool code_file_is_intact(const struct code_file *file)
 
 struct error *code_file_explain_change(const struct code_file *file)
 {
+    if (file->is_recorded)
+        return error_new("%s is not the build that was recorded, so it was not used and its code "
+                         "has no names; put that build back and import again",
+                         file->path);
     return error_new("%s was changed or removed before it could be read, so some of its code has "
                      "no names; keep it in place while recording",
                      file->path);

@@ -14,6 +14,7 @@
 #include "base/interner.h"
 #include "binary/image.h"
 #include "sample/event.h"
+#include "sample/origin.h"
 
 #include <sys/stat.h>
 
@@ -21,14 +22,17 @@ struct code_file {
     char *path;      /* In brackets for memory that has no file. */
     uint32_t number; /* From 0, without gaps. */
     bool has_file;
+    bool is_jit_dump;   /* It is mapped only to announce it, and grows. */
+    bool is_recorded;   /* It was mapped in a recording of the past. */
     int descriptor;     /* Negative if there is no file, or it could not be had. */
     int cause;          /* Then why not, as an error number. */
     int copy;           /* Negative unless it is preserved. */
     struct stat opened; /* Its state when it was verified. */
 };
 
-/* Zero is an empty table. */
+/* Zero is an empty table for running processes. */
 struct code_files {
+    struct origin origin;
     VECTOR(struct code_file *) all;
     struct interner keys;
     VECTOR(struct code_file *) by_key; /* The latest file that each key stood for. */

@@ -8,7 +8,8 @@ size_t event_size(const struct event *event)
 {
     switch (event->kind) {
     case EVENT_SAMPLE:
-        return sizeof *event + event->sample.stack.size + event->sample.kernel_stack.size;
+        return sizeof *event + event->sample.stack.size + event->sample.kernel_stack.size +
+               event->sample.user_chain.size;
     case EVENT_MAPPING:
         return sizeof *event + event->mapping.build_id.size + strlen(event->mapping.path) + 1;
     case EVENT_EXEC:
@@ -37,6 +38,8 @@ struct event *event_copy(const struct event *event)
         copy->sample.stack.data = append(&end, sample->stack.data, sample->stack.size);
         copy->sample.kernel_stack.data =
             append(&end, sample->kernel_stack.data, sample->kernel_stack.size);
+        copy->sample.user_chain.data =
+            append(&end, sample->user_chain.data, sample->user_chain.size);
     } else if (event->kind == EVENT_MAPPING) {
         const struct mapping_event *mapping = &event->mapping;
         copy->mapping.build_id.data = append(&end, mapping->build_id.data, mapping->build_id.size);

@@ -24,8 +24,11 @@ struct sample_event {
     struct bytes stack;        /* From rsp up, */
     uint32_t red_zone;         /* or from so many bytes below it. */
     struct bytes kernel_stack; /* Addresses of 8 bytes, innermost first. */
-    uint32_t metric;           /* An index into the profile's metrics. */
-    uint64_t weight;           /* What it adds to that metric. 0 stands for 1. */
+    /* In an imported sample with no rsp: rip, then the addresses that frame pointers led to. */
+    struct bytes user_chain;
+    bool lacks_stack; /* It was recorded with neither. */
+    uint32_t metric;  /* An index into the profile's metrics. */
+    uint64_t weight;  /* What it adds to that metric. 0 stands for 1. */
 };
 
 struct mapping_event {
@@ -33,8 +36,8 @@ struct mapping_event {
     uint64_t size, offset;
     const char *path;      /* As the kernel spells it: also `//anon`, `[vdso]`, `/a (deleted)`. */
     struct bytes build_id; /* Or none, and then the inode tells which file it was. */
-    uint64_t inode;
-    struct code_file *file; /* Filled in by the pipeline. */
+    uint64_t inode, generation; /* The generation is 0 if it is not known. */
+    struct code_file *file;     /* Filled in by the pipeline. */
 };
 
 struct losses {

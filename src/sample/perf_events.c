@@ -150,3 +150,11 @@ bool perf_events_need_hardware(const struct perf_event *event)
 {
     return event->type != PERF_TYPE_SOFTWARE;
 }
+
+char *perf_events_name(uint32_t type, uint64_t config)
+{
+    array_each (event, generic_events)
+        if (event->type == type && event->config == config)
+            return string_copy(event->name);
+    return string_format("event-%u-%llx", type, (unsigned long long)config);
+}

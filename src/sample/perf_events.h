@@ -25,3 +25,6 @@ struct error *perf_events_parse(const char *list, perf_events *events);
 
 /* Whether it takes a counter of the processor. */
 bool perf_events_need_hardware(const struct perf_event *event);
+
+/* The generic name of an event, or else one made of its numbers. Free it. */
+char *perf_events_name(uint32_t type, uint64_t config);

@@ -38,6 +38,19 @@ void perf_record_request(enum perf_stream stream, struct perf_event_attr *attrib
         attributes->sample_regs_user |= UINT64_C(1) << sampled->number;
 }
 
+void perf_record_parse_registers(struct cursor *cursor, uint64_t mask, struct registers *registers)
+{
+    for (; mask; mask &= mask - 1) {
+        uint64_t value = cursor_u64(cursor);
+        array_each (sampled, sampled_registers) {
+            if ((int)sampled->number == __builtin_ctzll(mask)) {
+                registers->values[sampled->reg] = value;
+                registers->known |= REGISTER_BIT(sampled->reg);
+            }
+        }
+    }
+}
+
 static void parse_thread(struct cursor *cursor, struct event *event)
 {
     event->process_id = cursor_u32(cursor);
@@ -84,7 +97,7 @@ static void parse_sample(struct cursor *cursor, uint64_t sample_type, struct eve
         event->sample.stack = bytes_slice(room, 0, cursor_u64(cursor));
 }
 
-static void parse_mapping(struct cursor *cursor, bool has_build_id, struct event *event)
+static void parse_extent(struct cursor *cursor, struct event *event)
 {
     event->kind = EVENT_MAPPING;
     struct mapping_event *mapping = &event->mapping;
@@ -92,13 +105,19 @@ static void parse_mapping(struct cursor *cursor, bool has_build_id, struct event
     mapping->start.value = cursor_u64(cursor);
     mapping->size = cursor_u64(cursor);
     mapping->offset = cursor_u64(cursor);
+}
+
+static void parse_mapping(struct cursor *cursor, bool has_build_id, struct event *event)
+{
+    struct mapping_event *mapping = &event->mapping;
+    parse_extent(cursor, event);
     if (has_build_id) {
         uint8_t size = cursor_u32(cursor); /* The other three bytes are reserved. */
         mapping->build_id = bytes_slice(cursor_take(cursor, BUILD_ID_ROOM), 0, size);
     } else {
         cursor_u64(cursor); /* The device, which stat reports otherwise on btrfs and overlayfs. */
         mapping->inode = cursor_u64(cursor);
-        cursor_u64(cursor); /* The inode's generation. */
+        mapping->generation = cursor_u64(cursor);
     }
     cursor_u64(cursor); /* Protection and flags. */
     mapping->path = cursor_string(cursor);
@@ -132,6 +151,10 @@ bool perf_record_parse(enum perf_stream stream, uint64_t sample_type, struct byt
     switch (type) {
     case PERF_RECORD_SAMPLE:
         parse_sample(&cursor, sample_type, event);
+        break;
+    case PERF_RECORD_MMAP:
+        parse_extent(&cursor, event);
+        event->mapping.path = cursor_string(&cursor);
         break;
     case PERF_RECORD_MMAP2:
         parse_mapping(&cursor, flags & PERF_RECORD_MISC_MMAP_BUILD_ID, event);

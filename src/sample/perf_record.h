@@ -24,5 +24,8 @@ void perf_record_request(enum perf_stream stream, struct perf_event_attr *attrib
 bool perf_record_parse(enum perf_stream stream, uint64_t sample_type, struct bytes record,
                        struct event *event);
 
+/* Reads a register for each bit of `mask`, and marks the general ones as known. */
+void perf_record_parse_registers(struct cursor *cursor, uint64_t mask, struct registers *registers);
+
 /* What it means that the kernel dropped `count` records of a stream. */
 struct losses perf_record_losses(enum perf_stream stream, uint64_t count);

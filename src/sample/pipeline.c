@@ -22,6 +22,7 @@ enum {
 
 struct pipeline {
     struct channel *events, *traces;
+    struct origin origin;
     uint64_t start_time;
     atomic_bool failed;
 
@@ -47,7 +48,7 @@ static size_t read_live(void *context, const struct event *sample, struct run_ad
 {
     struct pipeline *pipeline = context;
     _Atomic uint64_t *departure = &pipeline->departures[sample->thread_id % DEPARTURE_SLOTS];
-    if (*departure >= sample->time)
+    if (pipeline->origin.is_past || *departure >= sample->time)
         return 0;
     pipeline->last_live_read = clock_now(CLOCK_MONOTONIC);
     struct iovec here = {buffer, size};
@@ -75,6 +76,17 @@ static struct event *next_event(struct pipeline *pipeline)
     return event;
 }
 
+static void send_trace(struct pipeline *pipeline, struct trace *trace)
+{
+    channel_send(pipeline->traces, trace, trace_size(trace->frame_count, trace->kernel_stack));
+}
+
+static void send_released(struct pipeline *pipeline)
+{
+    for (struct trace *trace; (trace = tracer_release(pipeline->tracer));)
+        send_trace(pipeline, trace);
+}
+
 static void *run_tracer(void *context)
 {
     struct pipeline *pipeline = context;
@@ -82,9 +94,14 @@ static void *run_tracer(void *context)
     for (struct event *event; (event = next_event(pipeline)); free(event)) {
         struct trace *trace = tracer_follow(pipeline->tracer, event);
         if (trace)
-            channel_send(pipeline->traces, trace,
-                         trace_size(trace->frame_count, trace->kernel_stack));
+            send_trace(pipeline, trace);
+        send_released(pipeline);
+        /* With a recording it never sleeps, and the symboliser should work meanwhile. */
+        if (pipeline->origin.is_past)
+            channel_flush(pipeline->traces);
     }
+    tracer_finish(pipeline->tracer);
+    send_released(pipeline);
     channel_close(pipeline->traces);
     return NULL;
 }
@@ -92,7 +109,8 @@ static void *run_tracer(void *context)
 static void update_run(struct pipeline *pipeline)
 {
     struct profile_run *run = &pipeline->profile->run;
-    run->nanoseconds = clock_now(CLOCK_MONOTONIC) - pipeline->start_time;
+    if (!pipeline->origin.is_past)
+        run->nanoseconds = clock_now(CLOCK_MONOTONIC) - pipeline->start_time;
     run->lost_samples = pipeline->lost_samples;
     run->lost_records = pipeline->lost_records;
     run->throttles = pipeline->throttles;
@@ -164,13 +182,23 @@ static int start_threads(struct pipeline *pipeline)
 struct error *pipeline_start(struct profile *profile, struct profile_sink sink, bool with_sources,
                              struct pipeline **started)
 {
+    struct origin present = {.began = clock_now(CLOCK_REALTIME)};
+    return pipeline_start_from(&present, profile, sink, with_sources, started);
+}
+
+struct error *pipeline_start_from(const struct origin *origin, struct profile *profile,
+                                  struct profile_sink sink, bool with_sources,
+                                  struct pipeline **started)
+{
     truncation_tolerate();
     struct pipeline *pipeline = memory_get(sizeof *pipeline);
     *pipeline = (struct pipeline){
         .events = channel_create(EVENT_CAPACITY),
         .traces = channel_create(TRACE_CAPACITY),
+        .origin = *origin,
+        .files.origin = *origin,
         .start_time = clock_now(CLOCK_MONOTONIC),
-        .tracer = tracer_create((struct live_reader){pipeline, read_live}),
+        .tracer = tracer_create(&pipeline->origin, (struct live_reader){pipeline, read_live}),
         .symboliser = symboliser_create(profile, sink, with_sources),
         .profile = profile,
         .sink = sink,
@@ -197,7 +225,8 @@ static bool admit(struct pipeline *pipeline, struct event *event)
         pipeline->departures[event->thread_id % DEPARTURE_SLOTS] = event->time;
 
     bool is_sample = event->kind == EVENT_SAMPLE;
-    if (channel_room(pipeline->events) < event_size(event) + (is_sample ? SIDE_BAND_RESERVE : 0)) {
+    if (!pipeline->origin.is_past &&
+        channel_room(pipeline->events) < event_size(event) + (is_sample ? SIDE_BAND_RESERVE : 0)) {
         ++*(is_sample ? &pipeline->lost_samples : &pipeline->lost_records);
         return false;
     }

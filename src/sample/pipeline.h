@@ -4,18 +4,25 @@
  *     source's thread ── events ──► tracer's thread ── traces ──► symboliser's thread ──► sink
  *
  * The source never waits. A slow symboliser holds up the tracer once the traces fill their channel;
- * once the events fill theirs, samples are dropped and counted as lost.
+ * once the events fill theirs, samples are dropped and counted as lost. Only a recording of the
+ * past, which can wait, is made to.
  */
 #pragma once
 
 #include "profile/profile.h"
 #include "sample/event.h"
+#include "sample/origin.h"
 
 struct pipeline;
 
 /* The profile and the sink are the pipeline's until it finishes. */
 struct error *pipeline_start(struct profile *profile, struct profile_sink sink, bool with_sources,
                              struct pipeline **started);
+
+/* The same for the events of a recording. */
+struct error *pipeline_start_from(const struct origin *origin, struct profile *profile,
+                                  struct profile_sink sink, bool with_sources,
+                                  struct pipeline **started);
 
 /* Takes over the events, and leaves the vector empty. */
 void pipeline_feed(struct pipeline *pipeline, event_vector *events);

@@ -6,6 +6,7 @@
 #include "sample/code_saver.h"
 #include "sample/footprint.h"
 #include "sample/go_switch.h"
+#include "sample/jit_names.h"
 #include "sample/kernel_frames.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ struct named_file {
 struct symboliser {
     struct profile *profile;
     struct code_saver *saver;
+    struct jit_names *jit;
     VECTOR(struct named_file) files; /* By number. */
     struct kernel_frames kernel;
     struct footprint footprint;
@@ -33,7 +35,8 @@ struct symboliser *symboliser_create(struct profile *profile, struct profile_sin
                                      bool with_sources)
 {
     struct symboliser *symboliser = memory_get(sizeof *symboliser);
-    *symboliser = (struct symboliser){profile, code_saver_create(sink, with_sources)};
+    *symboliser = (struct symboliser){profile, code_saver_create(sink, with_sources),
+                                      jit_names_create(profile, sink, with_sources)};
     footprint_init(&symboliser->footprint);
     return symboliser;
 }
@@ -47,6 +50,7 @@ void symboliser_destroy(struct symboliser *symboliser)
     vector_deinit(&symboliser->files);
     vector_deinit(&symboliser->locations);
     kernel_frames_deinit(&symboliser->kernel);
+    jit_names_destroy(symboliser->jit);
     code_saver_destroy(symboliser->saver);
     footprint_deinit(&symboliser->footprint);
     free(symboliser);
@@ -140,6 +144,8 @@ static void limit_footprint(struct symboliser *symboliser)
 static struct error *find_location(struct symboliser *symboliser, const struct trace_frame *frame,
                                    bool sampled, uint32_t *number)
 {
+    if (frame->generated)
+        return jit_names_locate(symboliser->jit, frame->generated, frame->address, number);
     struct named_file *named = use_file(symboliser, frame->file);
     uint64_t known = map_get(&named->locations, frame->address).id;
     if (known) {

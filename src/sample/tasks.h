@@ -12,6 +12,7 @@ struct process {
     const char *name;
     address_space space;
     struct map thread_names; /* By thread id. */
+    struct jit_process *jit; /* The JIT tracker's; NULL until there is generated code. */
 };
 
 struct tasks {

@@ -3,14 +3,16 @@
 
 #include "profile/profile.h"
 #include "sample/code_file.h"
+#include "sample/jit_table.h"
 
 /* The address of a frame in code that cannot be read. */
 #define TRACE_NO_ADDRESS UINT64_MAX
 
 struct trace_frame {
     const struct code_file *file;
-    link_addr address; /* Within the frame's instruction. */
-    bool guessed;      /* That it called the frame before it is a guess. */
+    const struct jit_function *generated; /* Or NULL. Then `address` is the run-time one. */
+    link_addr address;                    /* Within the frame's instruction. */
+    bool guessed;                         /* That it called the frame before it is a guess. */
 };
 
 struct trace {

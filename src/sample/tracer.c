@@ -1,6 +1,7 @@
 #include "sample/tracer.h"
 
 #include "sample/footprint.h"
+#include "sample/jit_tracker.h"
 #include "sample/tasks.h"
 #include "unwind/walk.h"
 
@@ -18,7 +19,10 @@ struct traced_file {
 };
 
 struct tracer {
+    const struct origin *origin;
     struct live_reader live;
+    struct jit_tracker jit;
+    struct map generated_rules;
     struct tasks tasks;
     VECTOR(struct traced_file) files; /* By number. */
     size_t copy_budget;
@@ -27,14 +31,14 @@ struct tracer {
 
     /* The walk that is under way. */
     const struct event *sample;
-    const struct process *process;
+    struct process *process;
     walk_frames frames;
 };
 
-struct tracer *tracer_create(struct live_reader live)
+struct tracer *tracer_create(const struct origin *origin, struct live_reader live)
 {
     struct tracer *tracer = memory_get(sizeof *tracer);
-    *tracer = (struct tracer){.live = live, .copy_budget = COPY_BUDGET};
+    *tracer = (struct tracer){origin, live, {origin, live}, .copy_budget = COPY_BUDGET};
     footprint_init(&tracer->footprint);
     return tracer;
 }
@@ -49,6 +53,8 @@ void tracer_destroy(struct tracer *tracer)
     }
     vector_deinit(&tracer->files);
     vector_deinit(&tracer->frames);
+    jit_tracker_deinit(&tracer->jit);
+    map_deinit(&tracer->generated_rules);
     tasks_deinit(&tracer->tasks);
     footprint_deinit(&tracer->footprint);
     free(tracer);
@@ -98,9 +104,10 @@ static bool locate(void *context, struct run_addr address, struct code_site *sit
     if (!mapping)
         return false;
     struct traced_file *traced = use_file(tracer, mapping->file);
-    *site = (struct code_site){.owner = mapping->file->number,
-                               .has_file = mapping->file->has_file,
-                               .address = TRACE_NO_ADDRESS};
+    *site =
+        (struct code_site){.owner = mapping->file->number,
+                           .has_file = mapping->file->has_file,
+                           .address = mapping->file->has_file ? TRACE_NO_ADDRESS : address.value};
     uint64_t offset = mapping->offset + (address.value - mapping->start.value);
     link_addr linked;
     if (traced->unwinder &&
@@ -119,12 +126,32 @@ static size_t read_live(void *context, struct run_addr address, void *buffer, si
     return tracer->live.read(tracer->live.context, tracer->sample, address, buffer, size);
 }
 
+static size_t read_code(void *context, struct run_addr address, void *buffer, size_t size)
+{
+    struct tracer *tracer = context;
+    struct code_site site;
+    if (!locate(tracer, address, &site) || (site.has_file && !site.unwinder))
+        return 0;
+    if (!site.has_file)
+        return jit_tracker_read_code(&tracer->jit, tracer->process, tracer->sample, address, buffer,
+                                     size);
+    const struct image *image = module_image(tracer->files.items[site.owner].module);
+    struct bytes code = bytes_slice(image_code_at(image, site.address), 0, size);
+    if (code.size)
+        memcpy(buffer, code.data, code.size);
+    return code.size;
+}
+
 static enum stack_end walk(struct tracer *tracer, const struct sample_event *sample)
 {
     const struct registers *registers = &sample->registers;
+    struct walk_space space = {tracer, locate, tracer->origin->is_past ? NULL : read_live,
+                               read_code, &tracer->generated_rules};
+    if (sample->user_chain.size)
+        return walk_chain(&space, sample->user_chain, &tracer->frames);
     if (register_in(registers->known, RSP))
         return walk_stack(
-            &(struct walk_space){tracer, locate, read_live},
+            &space,
             &(struct walk_sample){.registers = *registers,
                                   .stack_start = {registers->values[RSP] - sample->red_zone},
                                   .stack = sample->stack,
@@ -136,7 +163,7 @@ static enum stack_end walk(struct tracer *tracer, const struct sample_event *sam
     struct code_site site;
     if (locate(tracer, (struct run_addr){registers->values[RIP]}, &site))
         vector_push(&tracer->frames, {.owner = site.owner, .address = site.address});
-    return STACK_NO_REGISTERS;
+    return sample->lacks_stack ? STACK_NOT_RECORDED : STACK_NO_REGISTERS;
 }
 
 static void add_kernel_stack(struct trace *trace, const struct sample_event *sample)
@@ -162,7 +189,8 @@ static struct trace *trace_sample(struct tracer *tracer, const struct event *eve
     tracer->sample_count++;
     enum stack_end end = walk(tracer, &event->sample);
 
-    struct trace *trace = memory_get(trace_size(tracer->frames.count, event->sample.kernel_stack));
+    struct trace *trace =
+        memory_zeroed(1, trace_size(tracer->frames.count, event->sample.kernel_stack));
     *trace = (struct trace){
         .nanoseconds = event->time > tracer->first_time ? event->time - tracer->first_time : 0,
         .thread = {.process_id = event->process_id,
@@ -175,9 +203,9 @@ static struct trace *trace_sample(struct tracer *tracer, const struct event *eve
     };
     vector_each (frame, &tracer->frames)
         trace->frames[trace->frame_count++] = (struct trace_frame){
-            tracer->files.items[frame->owner].file, frame->address, frame->guessed};
+            tracer->files.items[frame->owner].file, NULL, frame->address, frame->guessed};
     add_kernel_stack(trace, &event->sample);
-    return trace;
+    return jit_tracker_name(&tracer->jit, process, event, trace);
 }
 
 struct trace *tracer_follow(struct tracer *tracer, const struct event *event)
@@ -187,7 +215,20 @@ struct trace *tracer_follow(struct tracer *tracer, const struct event *event)
     if (event->kind == EVENT_SAMPLE)
         return trace_sample(tracer, event);
     tasks_apply(&tracer->tasks, event);
+    if (event->kind == EVENT_MAPPING)
+        jit_tracker_see_mapping(&tracer->jit, tasks_process(&tracer->tasks, event->process_id),
+                                event);
     return NULL;
+}
+
+void tracer_finish(struct tracer *tracer)
+{
+    jit_tracker_finish(&tracer->jit);
+}
+
+struct trace *tracer_release(struct tracer *tracer)
+{
+    return jit_tracker_release(&tracer->jit);
 }
 
 void tracer_add_warnings(const struct tracer *tracer, struct warnings *warnings)
@@ -195,4 +236,5 @@ void tracer_add_warnings(const struct tracer *tracer, struct warnings *warnings)
     vector_each (traced, &tracer->files)
         if (traced->module)
             warnings_add_all(warnings, &module_image(traced->module)->warnings);
+    jit_tracker_add_warnings(&tracer->jit, warnings);
 }

@@ -104,3 +104,9 @@ bool unwinder_call_may_reach(struct unwinder *caller, const struct return_site *
         known->id = 1 + may_lead_to(&pursuit, caller->module, site->target, 0);
     return known->id - 1;
 }
+
+bool unwinder_is_trampoline(const struct code_site *site)
+{
+    const struct row *row = frames_row(module_frames(site->unwinder->module), site->address);
+    return row && row->signal_frame;
+}

@@ -56,3 +56,29 @@ enum outcome step_by_anchor(struct stack *stack, const struct inferred_rule *rul
     }
     return OUTCOME_NO_RULE;
 }
+
+/* Only a step from a file's code can be judged for leaving the copy. */
+static bool read_slot(struct stack *stack, uint64_t address, uint64_t *value)
+{
+    return stack->went_beyond ? stack_read(stack, address, value)
+                              : stack_read_copy(stack, address, value);
+}
+
+enum outcome step_by_generated(struct stack *stack, struct generated_rule rule,
+                               const struct registers *registers, struct registers *caller)
+{
+    if (!register_in(registers->known, rule.base))
+        return OUTCOME_NO_REGISTER;
+    uint64_t base = registers->values[rule.base];
+    if (base < registers->values[RSP] || base % sizeof base)
+        return OUTCOME_NO_RULE;
+    caller->known = REGISTER_BIT(RIP) | REGISTER_BIT(RSP) |
+                    (rule.saves_rbp ? REGISTER_BIT(RBP) : registers->known & REGISTER_BIT(RBP));
+    caller->values[RSP] = base + rule.offset + sizeof base;
+    caller->values[RBP] = registers->values[RBP];
+    return read_slot(stack, base + rule.offset, &caller->values[RIP]) &&
+                   (!rule.saves_rbp ||
+                    read_slot(stack, base + rule.rbp_offset, &caller->values[RBP]))
+               ? OUTCOME_KNOWN
+               : OUTCOME_NO_MEMORY;
+}

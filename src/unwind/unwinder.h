@@ -61,3 +61,6 @@ const struct return_site *unwinder_return_site(struct unwinder *unwinder, link_a
 /* Whether the call at `site`, in `caller`, may lead to `address` in `callee` without another. */
 bool unwinder_call_may_reach(struct unwinder *caller, const struct return_site *site,
                              struct unwinder *callee, link_addr address);
+
+/* A signal handler returns to the first byte of a trampoline, whose CFI starts a byte before. */
+bool unwinder_is_trampoline(const struct code_site *site);

@@ -41,11 +41,10 @@ static const struct return_site *return_site_of(const struct position *position)
     return unwinder_return_site(position->site.unwinder, position->site.address + 1);
 }
 
-/* A signal handler returns to the first byte of a trampoline, whose CFI starts a byte before. */
-static bool is_trampoline(const struct code_site *site)
+static enum generated_site generated_site_of(const struct walk *walk,
+                                             const struct position *position)
 {
-    const struct row *row = frames_row(module_frames(site->unwinder->module), site->address);
-    return row && row->signal_frame;
+    return generated_site_at(walk->space, (struct run_addr){position->registers.values[RIP]});
 }
 
 /* The caller's registers by a frame's rule, or else by what inference adds to it. */
@@ -81,6 +80,10 @@ static enum stack_end vet(struct walk *walk, const struct position *at,
         return STACK_NO_PROGRESS;
     if (!locate(walk, caller))
         return STACK_UNMAPPED;
+    /* A runtime's own routines break the conventions that inference rests on. */
+    if (rule->is_inferred && !caller->site.has_file &&
+        generated_site_of(walk, caller) == GENERATED_NO_CALL)
+        return STACK_NO_PROGRESS;
     if (caller->is_exact || !caller->site.unwinder)
         return STACK_COMPLETE;
 
@@ -94,7 +97,7 @@ static enum stack_end vet(struct walk *walk, const struct position *at,
                    ? STACK_COMPLETE
                    : STACK_NO_PROGRESS;
     }
-    if (is_trampoline(&caller->site))
+    if (unwinder_is_trampoline(&caller->site))
         return STACK_COMPLETE;
 
     /* No call comes before it, so the row must be beyond doubt. Go injects calls like this. */
@@ -145,6 +148,58 @@ static enum stack_end step(struct walk *walk, const struct position *at, struct 
     return end;
 }
 
+static bool may_be_return_address(const struct walk *walk, struct position *caller)
+{
+    if (!locate(walk, caller))
+        return false;
+    if (caller->site.unwinder)
+        return return_site_of(caller)->kind >= SITE_DIRECT_CALL;
+    return caller->site.has_file || generated_site_of(walk, caller) != GENERATED_NO_CALL;
+}
+
+static enum stack_end try_generated(struct walk *walk, const struct position *at,
+                                    struct generated_rule rule, struct position *caller)
+{
+    *caller = (struct position){.is_guessed = true};
+    enum outcome outcome =
+        step_by_generated(&walk->stack, rule, &at->registers, &caller->registers);
+    if (outcome == OUTCOME_KNOWN && may_be_return_address(walk, caller))
+        return STACK_COMPLETE;
+    return outcome == OUTCOME_NO_MEMORY ? STACK_BEYOND_COPY : STACK_UNMAPPED;
+}
+
+/* Whether the rule that the code shows leaves no other reading of the stack. */
+static bool is_certain(struct walk *walk, const struct position *at, struct generated_rule rule)
+{
+    struct position other;
+    if (rule.base == RBP)
+        return !at->is_exact || !rule.starts_with_call ||
+               try_generated(walk, at, NO_FRAME_RULE, &other) != STACK_COMPLETE;
+    /* In many runtimes a callee pops its arguments, which puts rsp in doubt after any call. */
+    bool agrees_with_rbp = rule.saves_rbp && register_in(at->registers.known, RBP) &&
+                           at->registers.values[RSP] + rule.rbp_offset == at->registers.values[RBP];
+    return agrees_with_rbp || (at->is_exact && !rule.crosses_call);
+}
+
+/* By what the code shows; else, as a guess, by the frame pointer; else as if it had no frame. */
+static enum stack_end step_from_generated(struct walk *walk, const struct position *at,
+                                          struct position *caller)
+{
+    struct generated_rule rule =
+        generated_rule_at(walk->space, (struct run_addr){at->registers.values[RIP]});
+    if (rule.base != NO_REGISTER) {
+        enum stack_end end = try_generated(walk, at, rule, caller);
+        caller->is_guessed = !is_certain(walk, at, rule);
+        if (end == STACK_COMPLETE || !caller->is_guessed)
+            return end;
+    }
+    enum stack_end end = try_generated(walk, at, FRAME_POINTER_RULE, caller);
+    return end != STACK_COMPLETE && at->is_exact &&
+                   try_generated(walk, at, NO_FRAME_RULE, caller) == STACK_COMPLETE
+               ? STACK_COMPLETE
+               : end;
+}
+
 /* Walks on from `at`, which is left at the last frame. */
 static enum stack_end walk_on(struct walk *walk, struct position *at)
 {
@@ -159,11 +214,12 @@ static enum stack_end walk_on(struct walk *walk, struct position *at)
         vector_push(&walk->sites, *site);
         if (at->is_planted || (rule && rule->is_root))
             return STACK_COMPLETE;
-        if (!rule)
+        if (!rule && (site->has_file || !walk->space->read_code))
             return site->has_file ? STACK_UNREADABLE : STACK_UNMAPPED;
 
         struct position caller;
-        enum stack_end end = step(walk, at, rule, &caller);
+        enum stack_end end =
+            rule ? step(walk, at, rule, &caller) : step_from_generated(walk, at, &caller);
         if (end != STACK_COMPLETE)
             return end;
         *at = caller;
@@ -188,6 +244,16 @@ static bool replaces_a_row(struct walk *walk)
     return replaced;
 }
 
+static bool may_have_called(const struct walk *walk, const struct position *caller,
+                            const struct position *at)
+{
+    if (!caller->site.has_file)
+        return generated_site_of(walk, caller) == GENERATED_CALL;
+    return caller->site.unwinder &&
+           unwinder_call_may_reach(caller->site.unwinder, return_site_of(caller), at->site.unwinder,
+                                   at->site.address);
+}
+
 /*
  * The last resort: the nearest word on the stack that follows a call which can reach the frame's
  * function, and from which the walk gets to the root.
@@ -203,9 +269,7 @@ static bool guess(struct walk *walk, const struct position *at)
         caller = (struct position){at->registers, .is_guessed = true};
         caller.registers.values[RIP] = word;
         caller.registers.values[RSP] = address += sizeof word;
-        if (!locate(walk, &caller) || !caller.site.unwinder ||
-            !unwinder_call_may_reach(caller.site.unwinder, return_site_of(&caller),
-                                     at->site.unwinder, at->site.address))
+        if (!locate(walk, &caller) || !may_have_called(walk, &caller, at))
             continue;
         attempts++;
         enum stack_end end = walk_on(walk, &caller);
@@ -232,7 +296,8 @@ static enum stack_end walk_from(struct walk *walk, const struct position *start)
     bool lacks_rule =
         end == STACK_NO_RULE || end == STACK_LOST_REGISTER || end == STACK_BEYOND_COPY ||
         (at.site.unwinder && unwinder_rule_at(at.site.unwinder, at.site.address)->is_inferred);
-    return end != STACK_COMPLETE && end != STACK_TOO_DEEP && lacks_rule && guess(walk, &at)
+    return end != STACK_COMPLETE && end != STACK_TOO_DEEP && lacks_rule && at.site.unwinder &&
+                   guess(walk, &at)
                ? STACK_COMPLETE
                : end;
 }

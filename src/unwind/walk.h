@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "base/registers.h"
 #include "base/stack_end.h"
 #include "code/module.h"
@@ -21,8 +22,8 @@ void unwinder_destroy(struct unwinder *unwinder);
 /* What lies at a run-time address. */
 struct code_site {
     struct unwinder *unwinder; /* NULL if there is no file, or it cannot be read. */
-    link_addr address;
-    uint32_t owner; /* The caller's own name for the mapped thing. */
+    link_addr address;         /* For generated code, the run-time address. */
+    uint32_t owner;            /* The caller's own name for the mapped thing. */
     bool has_file;
 };
 
@@ -32,6 +33,9 @@ struct walk_space {
     bool (*locate)(void *context, struct run_addr address, struct code_site *site);
     /* Reads the live process, and returns how many bytes there were. May be NULL. */
     size_t (*read_live)(void *context, struct run_addr address, void *buffer, size_t size);
+    /* The same for code, generated or not. If it is NULL, walks end at generated code. */
+    size_t (*read_code)(void *context, struct run_addr address, void *buffer, size_t size);
+    struct map *generated_rules; /* With `read_code`: for the walker to remember them in. */
 };
 
 struct walk_sample {
@@ -53,3 +57,6 @@ typedef VECTOR(struct walk_frame) walk_frames;
 /* Replaces `frames`, innermost first. There are none only if the sampled address is unmapped. */
 enum stack_end walk_stack(const struct walk_space *space, const struct walk_sample *sample,
                           walk_frames *frames);
+
+/* The same from addresses of 8 bytes: the sampled one, then those that frame pointers led to. */
+enum stack_end walk_chain(const struct walk_space *space, struct bytes chain, walk_frames *frames);

@@ -1,0 +1,149 @@
+#include "base/replacement.h"
+#include "cli/command.h"
+#include "formats/native_read.h"
+#include "formats/native_write.h"
+#include "process/program.h"
+#include "sample/perf_file.h"
+#include "sample/perf_import.h"
+#include "view/recording.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DEFAULT_PROFILE "asmscope.data"
+
+/* The first that knows a file's content reads it. */
+static const struct format {
+    const char *name;
+    bool (*is_one)(struct bytes content);
+    struct error *(*import)(const struct import_job *job);
+} formats[] = {
+    {"perf.data", perf_file_is_one, perf_import},
+};
+
+static struct error *import(const struct import_job *job)
+{
+    CLEANUP(vector_deinit) string_vector names = {0};
+    array_each (format, formats) {
+        if (format->is_one(job->input.bytes))
+            return format->import(job);
+        vector_push(&names, format->name);
+    }
+    if (!job->input.bytes.size)
+        return error_new("%s is empty; record again", job->name);
+    vector_push(&names, NULL);
+    CLEANUP(text_deinit) struct text known = {0};
+    command_add_choices(&known, names.items);
+    return error_new("%s is in no format that import knows; name a %s file", job->name,
+                     text_string(&known));
+}
+
+/* Formats are read out of order, so a stream is first copied to a file with no name. */
+static struct error *copy_stream(int stream, const char *name, int *copy)
+{
+    const char *folder = getenv("TMPDIR") ?: "/tmp";
+    CLEANUP(freep) char *path = string_format("%s/asmscope-XXXXXX", folder);
+    *copy = mkostemp(path, O_CLOEXEC);
+    bool has_room = *copy >= 0 && unlink(path) == 0;
+    char block[1 << 16];
+    for (ssize_t got; has_room && (got = TEMP_FAILURE_RETRY(read(stream, block, sizeof block)));) {
+        if (got < 0)
+            return error_new("cannot read %s: %s", name, strerror(errno));
+        has_room = file_write_all(*copy, block, got);
+    }
+    return has_room ? NULL
+                    : error_new("cannot copy %s into %s: %s; set TMPDIR to another folder", name,
+                                folder, strerror(errno));
+}
+
+static struct error *open_input(const char *path, struct import_job *job)
+{
+    bool is_standard = string_equals(path, "-");
+    job->name = is_standard ? "standard input" : path;
+    CLEANUP(closep)
+    int descriptor = is_standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0 || fstat(descriptor, &job->status) != 0)
+        return error_new("cannot open %s: %s; check the path", job->name, strerror(errno));
+    if (!S_ISFIFO(job->status.st_mode) && !S_ISSOCK(job->status.st_mode))
+        return file_map_descriptor(descriptor, job->name, &job->input);
+    CLEANUP(closep) int copy = -1;
+    TRY(copy_stream(descriptor, job->name, &copy));
+    fstat(copy, &job->status);
+    return file_map_descriptor(copy, job->name, &job->input);
+}
+
+static void job_deinit(struct import_job *job)
+{
+    file_unmap(&job->input);
+}
+
+static struct error *check_paths(const char *input, const char *output)
+{
+    if (string_equals(output, "-"))
+        return error_new("a profile does not go to standard output; name a file or a pipe with -o");
+    if (file_is_same(input, output))
+        return error_new("%s is the input itself; choose another file with -o", output);
+    return NULL;
+}
+
+static void summarise(struct invocation *call, struct recording recording, bool is_file)
+{
+    char *words[] = {"asmscope", "report", "-i", (char *)recording.path, NULL};
+    if (string_equals(recording.path, DEFAULT_PROFILE))
+        words[2] = NULL;
+    CLEANUP(freep) char *next = program_quote_command(words);
+    recording.next_command = is_file ? next : NULL;
+    recording_view(invocation_messages(call), &recording);
+}
+
+static struct error *run(struct invocation *call)
+{
+    const struct arguments *arguments = &call->arguments;
+    const char *input = arguments->operands[0], *path = arguments_string(arguments, "output");
+    TRY(check_paths(input, path));
+    (void)signal(SIGXFSZ, SIG_IGN); /* A write that fails should say so, and not kill us. */
+    CLEANUP(profile_deinit) struct profile profile = {0};
+    CLEANUP(job_deinit)
+    struct import_job job = {.with_sources = !arguments_flag(arguments, "no-source"),
+                             .profile = &profile};
+    TRY(open_input(input, &job));
+    if (native_is_profile(input))
+        return error_new("%s is a profile already; read it with `asmscope report -i`", job.name);
+
+    CLEANUP(replacement_deinit) struct replacement output = {0};
+    TRY(replacement_open(&output, path));
+    CLEANUP(native_writer_destroyp)
+    struct native_writer *writer = native_writer_create(output.descriptor, path);
+    job.sink = native_writer_sink(writer);
+    TRY(import(&job));
+    TRY(native_writer_finish(writer, &profile));
+    TRY(replacement_commit(&output));
+    warnings_add_all(&call->warnings, &profile.warnings);
+    if (!arguments_flag(arguments, "quiet"))
+        summarise(call, (struct recording){&profile, path, native_writer_size(writer)},
+                  output.is_file);
+    return NULL;
+}
+
+const struct command import_command = {
+    .name = "import",
+    .summary = "Turn another tool's recording into a profile",
+    .usage = LIST("[OPTIONS] FILE"),
+    .description = LIST(
+        "Reads a perf.data file, which is known by its content. FILE may be - for standard input.",
+        "Stacks that perf recorded with --call-graph dwarf go through asmscope's unwinder, and so "
+        "get through code that has no unwind information. The binaries must still be there: one "
+        "that has changed is named, and not used."),
+    .examples = EXAMPLES({"asmscope import perf.data", "Write asmscope.data"},
+                         {"asmscope import -o old.data perf.data.old", "Write another file"}),
+    .options =
+        OPTIONS({"output", 'o', "FILE", "Write the profile to FILE", .fallback = DEFAULT_PROFILE},
+                {"no-source", 0, NULL, "Keep source text out of the profile"},
+                {"quiet", 'q', NULL, "Leave out the closing summary"}),
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};
