@@ -40,7 +40,7 @@ static uint64_t number_at(const char *fields, unsigned skipped)
     return fields ? strtoull(fields, NULL, 0) : 0;
 }
 
-/* CPU_TIME TIME_READY TURNS */
+/* CPU_TIME READY_TIME TURNS */
 bool activity_read_times(struct activity *activity)
 {
     char line[LINE_SIZE];
@@ -49,6 +49,7 @@ bool activity_read_times(struct activity *activity)
     uint64_t cpu_time = number_at(line, 0), turns = number_at(line, 2);
     bool has_changed = cpu_time != activity->cpu_time || turns != activity->turns;
     activity->cpu_time = cpu_time;
+    activity->ready_time = number_at(line, 1);
     activity->turns = turns;
     return has_changed;
 }

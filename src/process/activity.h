@@ -13,8 +13,9 @@ struct activity {
     int times_file, state_file;
 
     /* Set by activity_read_times. */
-    uint64_t cpu_time; /* In nanoseconds. It lags while the thread is on a processor. */
-    uint64_t turns;    /* How often it was given a processor. */
+    uint64_t cpu_time;   /* In nanoseconds. It lags while the thread is on a processor. */
+    uint64_t ready_time; /* Spent waiting for a processor. It grows when a wait ends. */
+    uint64_t turns;      /* How often it was given a processor. */
 
     /* Set by activity_read_state. */
     char state; /* As in ps. R also stands for ready to run. */

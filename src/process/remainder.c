@@ -20,6 +20,7 @@ enum {
     STUB_ROOM = 64,
     SYSCALL_SIZE = 2,
     MOST_PIECES = 16,             /* The frame must fit in the margin of a goroutine's stack. */
+    FIRST_RESTART_CODE = 512,     /* The kernel's ERESTARTSYS. */
     RESTART_UNLESS_HANDLED = 514, /* The kernel's ERESTARTNOHAND. */
     LARGEST_TRANSFER = 0x7ffff000,
     MEMORY_DEVICES = 1, /* The major number of /dev/zero and /dev/urandom. */
@@ -85,8 +86,10 @@ bool remainder_withdraw(struct remainder *remainder)
         user->orig_rax = user->rax;
         user->rax = -EINTR;
     }
+    int64_t result = (int64_t)user->rax;
+    remainder->is_final = result <= 0 && result != -EINTR && result > -FIRST_RESTART_CODE;
     if (frame.done)
-        user->rax = frame.done + MAX((int64_t)user->rax, 0);
+        user->rax = frame.done + MAX(result, 0);
     user->rdi = frame.rdi;
     user->rsi = frame.rsi;
     user->rdx = frame.rdx;
@@ -124,8 +127,7 @@ static struct stat file_status(const struct remainder *remainder)
     return stat(path, &status) == 0 ? status : (struct stat){0};
 }
 
-/* Signals cut no write to a disk short. There, the reason is a limit, and a second call an error.
- */
+/* No signal cuts a write to a disk short: a limit does, and a second call would fail. */
 static bool writes_to_stream(const struct remainder *remainder)
 {
     mode_t mode = file_status(remainder).st_mode;
@@ -206,9 +208,9 @@ static bool skip_done(const struct remainder *remainder, struct user_regs_struct
                receives_all(remainder, next->r10);
     case SYS_getrandom:
         return skip_bytes(&next->rdi, &next->rsi, frame->done);
-    case SYS_sendfile: /* It has moved the offset itself. */
+    case SYS_sendfile: /* It has moved the offset itself. It never waits for a full pipe. */
         next->r10 -= frame->done;
-        return next->r10 > 0;
+        return next->r10 > 0 && !S_ISFIFO(file_status(remainder).st_mode);
     case SYS_writev:
         next->rdx = skip_pieces(remainder, next->rsi, next->rdx, frame);
         next->rsi = next->rsp + offsetof(struct frame, pieces);
@@ -253,7 +255,7 @@ static bool enter_stub(struct remainder *remainder, uint64_t done)
 bool remainder_arrange(struct remainder *remainder)
 {
     struct user_regs_struct *user = &remainder->registers;
-    if (!tracee_is_leaving_call(user))
+    if (remainder->is_final || !tracee_is_leaving_call(user))
         return false;
     int64_t result = (int64_t)user->rax;
     if (result > 0 && result < LARGEST_TRANSFER)

@@ -24,6 +24,7 @@ struct remainder {
     struct run_addr vdso_end; /* 0 if there is no vdso. */
     struct user_regs_struct registers;
     uint64_t began; /* When the call's timeout began to run, or 0 for now. */
+    bool is_final;  /* The stub's call has ended of its own accord, with no progress. */
 };
 
 /* If the thread is at the stub's call, takes it back to its own, with the result so far. */

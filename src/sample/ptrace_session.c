@@ -106,6 +106,7 @@ void ptrace_session_tick(struct ptrace_session *session)
 {
     if (session->awaits_exec)
         return;
+    session->sampling.tick_began = clock_now(CLOCK_MONOTONIC);
     for (struct map_entry *entry = NULL; (entry = map_next(&session->threads, entry));)
         ptrace_thread_tick(entry->value.pointer);
 }

@@ -19,6 +19,9 @@ enum {
     LARGEST_HEAP_COPY = 64 << 10,
 };
 
+/* Mappings come in bursts, as at the start, so that much time may be spent ahead of the share. */
+#define ADVANCE (2 * MILLISECOND)
+
 static const struct memory_map *first_ending_after(const struct memory_maps *maps, uint64_t address)
 {
     size_t index = vector_lower_bound(&maps->all, end.value, address + 1);
@@ -48,14 +51,16 @@ void ptrace_space_read(struct ptrace_space *space, pid_t thread, event_vector *e
     space->maps = maps;
     space->read_at = now;
     space->read_cost = clock_now(CLOCK_THREAD_CPUTIME_ID) - spent;
+    space->paid_at = MAX(space->paid_at, now) + space->read_cost * SHARE_AFTER_FAULT;
     space->has_faulted = false;
 }
 
-void ptrace_space_read_if_due(struct ptrace_space *space, pid_t thread, event_vector *events)
+static bool is_due(const struct ptrace_space *space)
 {
-    uint64_t share = space->has_faulted ? SHARE_AFTER_FAULT : SHARE_OTHERWISE;
-    if (clock_now(CLOCK_MONOTONIC) - space->read_at >= space->read_cost * share)
-        ptrace_space_read(space, thread, events);
+    uint64_t now = clock_now(CLOCK_MONOTONIC);
+    if (space->has_faulted)
+        return space->paid_at <= now + ADVANCE * SHARE_AFTER_FAULT;
+    return now - space->read_at >= space->read_cost * SHARE_OTHERWISE;
 }
 
 /* After dlclose, the next library often takes the same addresses. */
@@ -93,7 +98,7 @@ static size_t stack_size(const struct memory_maps *maps, uint64_t rsp)
 struct event *ptrace_space_sample(struct ptrace_space *space, pid_t thread,
                                   const struct registers *registers, event_vector *events)
 {
-    if (!is_up_to_date(space, thread, registers->values[RIP]))
+    if (is_due(space) || !is_up_to_date(space, thread, registers->values[RIP]))
         ptrace_space_read(space, thread, events);
     uint64_t rsp = registers->values[RSP];
     size_t size = register_in(registers->known, RSP) ? stack_size(&space->maps, rsp) : 0;

@@ -17,15 +17,19 @@ struct ptrace_space {
     size_t thread_count;
     struct memory_maps maps;
     struct run_addr vdso_end;
-    uint64_t read_at, read_cost; /* 0 until it is read. */
-    bool has_faulted;            /* Since then. */
+    uint64_t read_at; /* 0 until it is read. */
+    uint64_t paid_at; /* When our share of the time will have made up for the reads so far. */
+    uint64_t read_cost;
+    bool has_faulted; /* Since it was read. */
 };
 
-/* These look through `thread`, and append an event for each new mapping of code. */
+/* Looks through `thread`, and appends an event for each new mapping of code. */
 void ptrace_space_read(struct ptrace_space *space, pid_t thread, event_vector *events);
-void ptrace_space_read_if_due(struct ptrace_space *space, pid_t thread, event_vector *events);
 
-/* A sample with a copy of the stack, without its time, metric and weight. The caller owns it. */
+/*
+ * A sample with a copy of the stack, without its time, metric and weight. The caller owns it. The
+ * mappings are read first, if that is due.
+ */
 struct event *ptrace_space_sample(struct ptrace_space *space, pid_t thread,
                                   const struct registers *registers, event_vector *events);
 

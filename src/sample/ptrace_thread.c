@@ -12,6 +12,8 @@
 #define LONGEST_UNTOLD_WAIT (250 * MILLISECOND)
 /* By how much we may put off the timeout of a call that we restart. */
 #define TOLERABLE_DELAY (5 * MILLISECOND)
+/* From our getting a processor to the start of a tick, at most. */
+#define WAKING_TIME (MILLISECOND / 20)
 
 static pid_t id_of(const struct ptrace_thread *thread)
 {
@@ -108,7 +110,6 @@ static void find_sleep(struct ptrace_thread *thread, bool has_just_begun)
     end_sleep(thread);
     if (!is_asleep)
         return;
-    ptrace_space_read_if_due(thread->space, id_of(thread), &thread->sampling->events);
     thread->sleep = take_sample(thread, &call, REGISTER_BIT(RIP) | REGISTER_BIT(RSP));
     thread->sleep_turns = activity->turns;
     if (activity_read_times(activity)) /* It woke, and the copy may be torn. */
@@ -139,13 +140,12 @@ void ptrace_thread_tick(struct ptrace_thread *thread)
     thread->looked_at = now;
     if (!thread->interrupt) {
         bool has_run = activity_read_times(activity);
-        if (activity->state == 'R') /* Ahead of the look, which the interrupt must follow closely. */
-            ptrace_space_read_if_due(thread->space, id_of(thread), &thread->sampling->events);
         if (has_run || !is_waiting(thread))
             look_at_state(thread);
         if (activity->state == 'R' && activity->turns != thread->turns_at_stop)
             interrupt(thread, PTRACE_FOR_RUNNING);
-        else if (thread->sampling->with_waiting && is_waiting(thread) && (has_run || !thread->sleep))
+        else if (thread->sampling->with_waiting && is_waiting(thread) &&
+                 (has_run || !thread->sleep))
             find_sleep(thread, has_run && now - before < TOLERABLE_DELAY);
     }
     if (thread->sleep && is_waiting(thread) && before)
@@ -154,10 +154,7 @@ void ptrace_thread_tick(struct ptrace_thread *thread)
         tell_wait(thread);
 }
 
-/*
- * A thread that was ready to run within a system call had either been preempted there, or had just
- * been woken, and then its CPU time was spent elsewhere. We go by which it has done more of lately.
- */
+/* Rather than preempted: we go by which of the two it has been more often of late. */
 static bool was_probably_woken(struct ptrace_thread *thread)
 {
     uint64_t sleeps = proc_status_number(id_of(thread), "voluntary_ctxt_switches", 10);
@@ -169,13 +166,26 @@ static bool was_probably_woken(struct ptrace_thread *thread)
     return sleeps_more;
 }
 
+/*
+ * Threads tend to lose their processor within system calls, so one that waited there for its turn
+ * says nothing of where its time goes. That is unless it was we who took the processor from it.
+ */
+static bool is_fair_sample(struct ptrace_thread *thread, const struct remainder *call,
+                           const struct activity *at_tick)
+{
+    if (thread->activity.turns == at_tick->turns || !tracee_is_leaving_call(&call->registers))
+        return true;
+    uint64_t since_tick = clock_now(CLOCK_MONOTONIC) - thread->sampling->tick_began;
+    return thread->activity.ready_time - at_tick->ready_time <= since_tick + WAKING_TIME &&
+           !was_probably_woken(thread);
+}
+
 static void sample_running(struct ptrace_thread *thread, const struct remainder *call,
-                           register_set known, bool was_on_processor)
+                           register_set known, const struct activity *at_tick)
 {
     uint64_t period = thread->sampling->period;
     uint64_t weight = (thread->activity.cpu_time + period / 2 - thread->charged) / period;
-    if (!weight ||
-        (!was_on_processor && tracee_is_leaving_call(&call->registers) && was_probably_woken(thread)))
+    if (!weight || !is_fair_sample(thread, call, at_tick))
         return;
     thread->charged += weight * period;
     struct event *sample = take_sample(thread, call, known);
@@ -186,12 +196,12 @@ static void sample_running(struct ptrace_thread *thread, const struct remainder 
 
 static void sample_stopped(struct ptrace_thread *thread, const struct remainder *call)
 {
-    uint64_t turns = thread->activity.turns;
+    struct activity at_tick = thread->activity;
     activity_read_times(&thread->activity);
     thread->turns_at_stop = thread->activity.turns;
     register_set known = tracee_is_64_bit(&call->registers) ? ALL_REGISTERS : REGISTER_BIT(RIP);
     if (thread->interrupt == PTRACE_FOR_RUNNING && !remainder_is_in_stub(call)) {
-        sample_running(thread, call, known, thread->activity.turns == turns);
+        sample_running(thread, call, known, &at_tick);
     } else if (thread->interrupt == PTRACE_FOR_WAITING && is_at_sleep(thread, call)) {
         free(thread->sleep);
         thread->sleep = take_sample(thread, call, known);

@@ -19,6 +19,7 @@ enum { PTRACE_METRIC_RUNNING, PTRACE_METRIC_WAITING };
 struct ptrace_sampling {
     uint64_t period; /* In nanoseconds. */
     bool with_waiting;
+    uint64_t tick_began;
     event_vector events;
 };
 

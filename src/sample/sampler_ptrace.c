@@ -205,8 +205,7 @@ static void join(struct ptrace_sampler *self)
     self->is_joined = true;
     self->phase = PHASE_LEAVING;
     pthread_join(self->thread, NULL);
-    /* The join returns before the kernel lets the tracees go. Till then wait would see their stops.
-     */
+    /* The tracees are let go a little later, and until then `wait` would see their stops. */
     while (tgkill(getpid(), self->thread_id, 0) == 0)
         sched_yield();
     if (self->session.root_has_ended)

@@ -57,6 +57,10 @@ def test_no_system_call_is_cut_short(mode, kind, rounds):
     assert asmscope_json("report")["rows"]
 
 
+def test_a_write_to_a_broken_pipe_stays_short():
+    asmscope(*PTRACE, "--", build("record/calls.c"), "broken")
+
+
 @pytest.mark.parametrize("ending", ["kill", "duration"])
 def test_a_write_that_was_resumed_stays_whole_when_the_tracing_ends(ending):
     rounds, block = 20, array.array("I", range(1 << 20)).tobytes()

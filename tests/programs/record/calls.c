@@ -81,6 +81,19 @@ static void sockets(void)
     transfer(ends, 4);
 }
 
+/* The reader leaves in the middle, so this write is short for a reason of its own. */
+static void broken(void)
+{
+    int ends[2];
+    EXPECT(pipe(ends) == 0);
+    if (fork() == 0)
+        _exit(read(ends[0], received, PART) != PART);
+    close(ends[0]);
+    signal(SIGPIPE, SIG_IGN);
+    ssize_t done = write(ends[1], sent, SIZE);
+    EXPECT(done >= PART && done < SIZE);
+}
+
 static void devices(void)
 {
     int zeros = open("/dev/zero", O_RDONLY), file = open("/tmp", O_TMPFILE | O_RDWR, 0600);
@@ -155,7 +168,7 @@ FRAME static void waits(void)
     await_events();
 }
 
-/* It wakes so often that ticks find it ready to run, though it computes only in `burn`. */
+/* It wakes so often that ticks find it ready to run, though it hardly computes. */
 FRAME static void *doze(void *unused)
 {
     for (;;)
@@ -192,7 +205,7 @@ int main(int count, char **words)
         void (*run)(void);
     } kinds[] = {{"pipes", pipes},       {"sockets", sockets}, {"devices", devices},
                  {"timeouts", timeouts}, {"signals", signals}, {"output", output},
-                 {"waits", waits},       {"server", server}};
+                 {"waits", waits},       {"server", server},   {"broken", broken}};
     for (size_t i = 0; i < sizeof sent / sizeof *sent; i++)
         sent[i] = i;
     rounds = count > 2 ? atoi(words[2]) : 0;
