@@ -23,7 +23,7 @@ struct solver {
     struct site *sites;
     VECTOR(struct facts *) spare;
     struct arena arena;
-    bool changed, reshaped;
+    bool changed, reshaped, misplaced_rsp; /* In this pass. */
 };
 
 static struct facts *copy_of(struct solver *solver, const struct facts *state)
@@ -68,7 +68,10 @@ static void close_loop(struct solver *solver, uint32_t head, const struct facts 
             state->registers[reg].symbol & ~assumed->registers[reg].symbol & SYMBOL_DOUBTFUL)
             loop->doubtful |= REGISTER_BIT(reg);
     }
-    for (size_t i = 0; i < assumed->slot_count; i++)
+    /* Once rsp is found to move in a loop, this pass has put it where it never is, and may have
+     * lost slots by that. */
+    solver->misplaced_rsp |= register_in(loop->changed & ~before.changed, RSP);
+    for (size_t i = 0; i < assumed->slot_count && !solver->misplaced_rsp; i++)
         if (!state_shares_slot(assumed, &assumed->slots[i], state, head) &&
             !is_lost(loop, assumed->slots[i].store))
             vector_push(&loop->lost_stores, assumed->slots[i].store);
@@ -231,7 +234,7 @@ bool solve(struct graph *graph, const struct solve_options *options, struct solu
             forget_loops(&solver);
             graph_sort(graph);
         }
-        solver.changed = solver.reshaped = false;
+        solver.changed = solver.reshaped = solver.misplaced_rsp = false;
         solution_deinit(solution);
         solution->states = arena_array(&solution->arena, const struct facts *, graph->nodes.count);
         sites[0].arriving = copy_of(&solver, options->start);

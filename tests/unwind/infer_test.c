@@ -274,6 +274,22 @@ TEST(knows_each_idiom_or_says_that_it_does_not)
     }
 }
 
+/* One round of the inner loop would leave rsp above the frame; in truth there are always more. */
+TEST(keeps_the_anchor_of_a_frame_in_which_rsp_wanders)
+{
+    CLEANUP(module_closep)
+    struct module *module = assemble(
+        ".type f,@function; f: mov %rsp,%rax; sub $544,%rsp; and $-1024,%rsp; add $448,%rsp;"
+        "mov %rax,88(%rsp); xor %eax,%eax; 1: nop; 2: lea -64(%rsp),%rsp; dec %ecx; jnz 2b;"
+        "lea 448(%rsp),%rsp; dec %edi; jnz 1b; mov 88(%rsp),%rsp; ret; .size f,.-f\n");
+    CLEANUP(inference_destroyp) struct inference *inference = inference_create(module, true);
+    CLEANUP(inferred_function_deinit) struct inferred_function result = {0};
+    inference_run(inference, function_named(module, "f"), NULL, &result);
+    struct anchor anchor;
+    assert_true(facts_anchor(result.instructions.items[8].remnant, &anchor));
+    assert_memory_equal(&anchor, (&(struct anchor){-544, 536, 1024}), sizeof anchor);
+}
+
 static void assert_covers_every_byte(struct module *module)
 {
     CLEANUP(inference_destroyp) struct inference *inference = inference_create(module, true);
@@ -332,6 +348,7 @@ int main(void)
         cmocka_unit_test(agrees_with_unusual_frames_of_compilers),
         cmocka_unit_test(agrees_with_generated_frames),
         cmocka_unit_test(knows_each_idiom_or_says_that_it_does_not),
+        cmocka_unit_test(keeps_the_anchor_of_a_frame_in_which_rsp_wanders),
         cmocka_unit_test(ends_on_random_bytes),
         cmocka_unit_test(gives_up_on_a_huge_function),
     };
