@@ -3,6 +3,7 @@
 #include "sample/perf_source.h"
 #include "sample/sampler.h"
 #include "sample/strangers.h"
+#include "sample/urgency.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -89,6 +90,7 @@ struct error *sampler_open_perf(const struct sampler_options *options, struct ta
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     struct perf_source *source;
     TRY(perf_source_create(&request, &source));
+    urgency_claim();
     struct perf_sampler *self = memory_get(sizeof *self);
     *self = (struct perf_sampler){
         {describe, follow, stop, destroy},   request, target, source, .opened_at = now,
