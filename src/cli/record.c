@@ -31,10 +31,13 @@ static struct error *check_usage(const struct arguments *arguments, bool everyth
 static void announce(struct invocation *call, const struct recorder_options *options)
 {
     struct terminal *messages = invocation_messages(call); /* Which prints the warnings so far. */
-    if (!options->process || options->duration || arguments_flag(&call->arguments, "quiet"))
+    if (options->command || options->duration || arguments_flag(&call->arguments, "quiet"))
         return;
-    terminal_print(messages, STYLE_PLAIN, "Sampling process %d until it ends, or Ctrl-C.\n",
-                   options->process);
+    if (!options->process)
+        terminal_print(messages, STYLE_PLAIN, "Sampling until Ctrl-C.\n");
+    else
+        terminal_print(messages, STYLE_PLAIN, "Sampling process %d until it ends, or Ctrl-C.\n",
+                       options->process);
     terminal_flush(messages);
 }
 
