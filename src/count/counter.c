@@ -75,6 +75,7 @@ static bool ends_within(struct counter *counter, uint64_t nanoseconds)
 static struct error *save(struct counter *counter)
 {
     struct profile_sink sink = counter->catalogue.sink;
+    backings_settle(&counter->catalogue.backings);
     counter->saved_sites = counter->ledger.sites.count;
     counter->ledger.profile->run.nanoseconds = elapsed(counter);
     return sink.checkpoint(sink.context, counter->ledger.profile);

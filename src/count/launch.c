@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <paths.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@
 
 #define RUNTIME_NAME "asmscope-runtime"
 #define CURRENT_PERSONALITY 0xffffffff
+
+enum { LARGE_BLOCK = 1 << 20 };
 
 /* What the child needs for its exec. */
 struct plan {
@@ -106,6 +109,8 @@ static void adjust_own_process(void)
     getrlimit(RLIMIT_FSIZE, &size);
     size.rlim_cur = size.rlim_max;
     setrlimit(RLIMIT_FSIZE, &size);
+    /* Left to itself, malloc raises this limit, and then keeps what large tables have outgrown. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
     /* A write that fails should say so, and not kill us. */
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);

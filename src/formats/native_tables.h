@@ -21,6 +21,8 @@ struct tables_writer {
     size_t strings, metrics, modules, functions, places, locations, nodes, threads, rows;
     size_t samples, listings, parts;
     VECTOR(VECTOR(uint64_t)) costs; /* As written, by metric and row. */
+    size_t next_metric, next_row;   /* The cost at which the last message was full. */
+    bool is_ending;                 /* No checkpoint follows, so `costs` need not be kept up. */
 
     /* Listings that are in the file and not yet in its index, and their parts. */
     VECTOR(struct saved_listing) new_listings;

@@ -1,7 +1,7 @@
 #include "formats/native_tables.h"
 
 /* A frame takes entries until their estimated size passes this. */
-enum { FRAME_BUDGET = 8 << 20, ENTRY_SIZE = 16 };
+enum { FRAME_BUDGET = 2 << 20, ENTRY_SIZE = 16 };
 
 /*
  * One message in the making. Tables are filled in the order in which they refer to each other, so
@@ -155,25 +155,41 @@ static void write_rows(struct piece *piece, Native__Rows *out)
     }
 }
 
+/* Goes on from the writer's next cost, and says whether it reached the metric's end. */
+static bool write_changes(struct piece *piece, Native__Costs *out, uint64_t *previous_row)
+{
+    struct tables_writer *writer = piece->writer;
+    const struct metric *metric = &piece->profile->metrics.items[writer->next_metric];
+    typeof(*writer->costs.items) *written = &writer->costs.items[writer->next_metric];
+    if (!writer->is_ending)
+        vector_fill(written, metric->values.count);
+    for (size_t row = writer->next_row; row < metric->values.count; row++) {
+        uint64_t now = metric->values.items[row];
+        uint64_t before = row < written->count ? written->items[row] : 0;
+        if (now == before)
+            continue;
+        if (!spend(piece, ENTRY_SIZE)) {
+            writer->next_row = row;
+            return false;
+        }
+        column_add(out, row, step_to(previous_row, row));
+        column_add(out, metric, writer->next_metric);
+        column_add(out, amount, now < before ? before - now : now - before);
+        column_add(out, refund, now < before);
+        if (!writer->is_ending)
+            written->items[row] = now;
+    }
+    return true;
+}
+
 static void write_costs(struct piece *piece, Native__Costs *out)
 {
-    const struct profile *profile = piece->profile;
-    uint64_t previous = 0;
-    vector_fill(&piece->writer->costs, profile->metrics.count);
-    for (uint32_t metric = 0; metric < profile->metrics.count; metric++) {
-        typeof(*piece->writer->costs.items) *written = &piece->writer->costs.items[metric];
-        vector_fill(written, profile->metrics.items[metric].values.count);
-        for (uint32_t row = 0; row < written->count; row++) {
-            uint64_t amount = profile_cost(profile, row, metric) - written->items[row];
-            if (!amount || !spend(piece, ENTRY_SIZE))
-                continue;
-            column_add(out, row, step_to(&previous, row));
-            column_add(out, metric, metric);
-            bool is_refund = profile_cost(profile, row, metric) < written->items[row];
-            column_add(out, amount, is_refund ? -amount : amount);
-            column_add(out, refund, is_refund);
-            written->items[row] += amount;
-        }
+    struct tables_writer *writer = piece->writer;
+    uint64_t previous_row = 0;
+    vector_fill(&writer->costs, piece->profile->metrics.count);
+    while (writer->next_metric < writer->costs.count && write_changes(piece, out, &previous_row)) {
+        writer->next_metric++;
+        writer->next_row = 0;
     }
     column_trim(out, metric);
     column_trim(out, refund);
@@ -230,6 +246,7 @@ bool tables_write(struct tables_writer *writer, struct profile *profile, Native_
         message_destroy(TAKE(tables->run));
         return false;
     }
+    writer->next_metric = 0;
     profile->timeline.count = writer->samples = 0;
     writer->new_listings.count = writer->listings = 0;
     writer->new_parts.count = writer->parts = 0;

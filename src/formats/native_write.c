@@ -121,6 +121,7 @@ struct profile_sink native_writer_sink(struct native_writer *writer)
 
 struct error *native_writer_finish(struct native_writer *writer, struct profile *profile)
 {
+    writer->tables.is_ending = true;
     return write_gains(writer, profile, profile->run.finished);
 }
 
