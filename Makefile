@@ -27,6 +27,8 @@ demo:
 	$(asmscope) record -o $(BUILD)/demo.data -- lua5.4 examples/words.lua
 	$(asmscope) report -i $(BUILD)/demo.data --limit 10 --no-pager
 	$(asmscope) annotate -i $(BUILD)/demo.data --no-pager
+	$(asmscope) count -o $(BUILD)/counts.data -- lua5.4 examples/words.lua
+	$(asmscope) annotate -i $(BUILD)/counts.data --no-pager luaS_hash
 
 test-programs:
 	@scripts/install-packages build test

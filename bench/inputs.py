@@ -15,10 +15,10 @@ def steady(rounds: int) -> str:
     return f"./steady {rounds}"
 
 
-def text() -> str:
+def text(word_count: int = 10_000_000) -> str:
     dice = random.Random(1)
     words = ["".join(dice.choices("etaoinshrdlu", k=dice.randrange(2, 9))) for _ in range(5000)]
-    Path("text").write_text(" ".join(dice.choices(words, k=10_000_000)))
+    Path("text").write_text(" ".join(dice.choices(words, k=word_count)))
     return "text"
 
 
@@ -38,6 +38,13 @@ def cc1plus() -> str:
     run(f"g++ -std=c++17 -DDEPTH=1 -E {workload('templates.cc')} -o templates.ii")
     compiler = output("g++ -print-prog-name=cc1plus").strip()
     return f"{compiler} -quiet -O2 -fpreprocessed templates.ii -o -"
+
+
+def suite() -> dict[str, str]:
+    """Five real programs of about a second each."""
+    return {"bzip2": f"/usr/bin/bzip2 -9 -c {text(1_400_000)}", "SQLite": sqlite(),
+            "Lua": f"/usr/bin/lua5.4 {workload('work.lua')}", "Python": python(),
+            "cc1plus": cc1plus()}
 
 
 def long_compile(least_seconds: float) -> str:

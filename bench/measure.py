@@ -84,6 +84,13 @@ def peak_megabytes(command: str, status: int = 0) -> float:
         return int(file.read()) * 1024 / 1e6
 
 
+def seconds_and_megabytes(command: str) -> tuple[float, float]:
+    """Both from one run, for a command that is too slow to run twice."""
+    start = time.perf_counter()
+    peak = peak_megabytes(command)
+    return time.perf_counter() - start, peak
+
+
 def orphaned(command: str) -> str:
     """The same work in a process that nobody waits for, so that wait4 leaves its memory out."""
     script = f"(({command} >/dev/null; echo $?) &) | grep -qx 0"
