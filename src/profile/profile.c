@@ -187,6 +187,7 @@ void profile_keep_metrics(struct profile *profile, const id_vector *metrics)
     CLEANUP(map_deinit) struct map moved = {0}; /* To the new index plus one. */
     vector_each (metric, metrics) {
         uint32_t index = profile_add_metric(profile, &old.items[*metric]);
+        assert(index < profile->metrics.count);
         profile->metrics.items[index].values = old.items[*metric].values;
         map_slot(&moved, *metric)->id = index + 1;
     }

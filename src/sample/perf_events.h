@@ -9,8 +9,8 @@ enum { PERF_EVENTS_LIMIT = 16, PERF_EVENT_NAME_SIZE = 32, PERF_HIGHEST_PRECISION
 
 struct perf_event {
     char name[PERF_EVENT_NAME_SIZE];
-    uint32_t type; /* These two as in perf_event_attr. */
-    uint64_t config;
+    uint64_t config; /* These two as in perf_event_attr. */
+    uint32_t type;
     bool rare;      /* Each one can have a sample. */
     bool in_kernel; /* It happens nowhere else. */
 };
