@@ -8,19 +8,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define HARDWARE(name, config)                                                                     \
+#define HARDWARE(name, id)                                                                         \
     {                                                                                              \
-        name, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config                                           \
+        name, .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_##id                             \
     }
-#define SOFTWARE(name, config, ...)                                                                \
+#define SOFTWARE(name, id, ...)                                                                    \
     {                                                                                              \
-        name, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config, __VA_ARGS__                              \
+        name, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_##id, __VA_ARGS__                \
     }
 #define CACHE_EVENT(name, cache, operation, result)                                                \
     {                                                                                              \
-        name, PERF_TYPE_HW_CACHE,                                                                  \
-            PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |                \
-                PERF_COUNT_HW_CACHE_RESULT_##result << 16                                          \
+        name, .type = PERF_TYPE_HW_CACHE,                                                          \
+              .config = PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 |    \
+                        PERF_COUNT_HW_CACHE_RESULT_##result << 16                                  \
     }
 #define CACHE(name, cache)                                                                         \
     CACHE_EVENT(name "-loads", cache, READ, ACCESS),                                               \
