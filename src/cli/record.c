@@ -84,12 +84,15 @@ static struct error *run(struct invocation *call)
         return NULL;
 
     CLEANUP(freep) char *next = profile_output_next_command("report", path);
+    CLEANUP(freep)
+    char *advice =
+        string_format("%s%s", next, options.sampler.with_waiting ? " --metric waiting" : "");
     recording_view(invocation_messages(call),
                    &(struct recording){
                        .profile = &profile,
                        .path = path,
                        .size = native_writer_size(writer),
-                       .next_command = output.is_file && profile.rows.count ? next : NULL,
+                       .next_command = output.is_file && profile.rows.count ? advice : NULL,
                        .signal = outcome.end.signal,
                        .children_run_on = outcome.children_run_on,
                    });

@@ -71,8 +71,8 @@ static void write_headline(struct terminal *out, const struct profile *profile,
                            const struct summary *summary)
 {
     const struct metric *metric = &profile->metrics.items[0];
-    if (!summary->stacks && metric->kind == METRIC_ESTIMATED) {
-        say(out, STYLE_WARNING, "No samples of %s in %.2f s.", metric->name,
+    if (!summary->stacks && (metric->kind == METRIC_ESTIMATED || profile->rows.count)) {
+        say(out, STYLE_WARNING, "No samples of %s in %.2f s.", metric->event,
             seconds(profile->run.nanoseconds));
         return;
     }
@@ -124,7 +124,7 @@ static void write_hottest(struct terminal *out, const struct selection *selectio
     error_destroy(report_init(&report, selection, &(struct report_query){REPORT_FUNCTIONS}));
     for (size_t i = 0; i < report.rows.count && i < HOTTEST_SHOWN; i++) {
         const struct report_row *row = &report.rows.items[i];
-        if (i && row->self[0] * NOTABLE_FUNCTION < summary->totals[0])
+        if (!row->self[0] || (i && row->self[0] * NOTABLE_FUNCTION < summary->totals[0]))
             break;
         write_share(out, row->self[0], summary);
         const char *module = names_its_module(row) ? "" : row->module->name;

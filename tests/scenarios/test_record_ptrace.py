@@ -95,3 +95,10 @@ def test_wall_tells_running_from_waiting(compiler):
 def test_without_wall_waiting_gets_no_samples():
     asmscope(*PTRACE, "--", build("record/calls.c"), "waits")
     assert share(folded(), "burn") > 0.8
+
+
+def test_the_summary_of_a_program_that_only_waits_points_to_that():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as idle:
+        wait_until(lambda: status_field(idle.pid, "State").startswith("S"))
+        summary = asmscope("record", "--wall", "-p", idle.pid, "--duration", 0.1).stderr
+    assert "report --metric waiting" in summary and "more work" not in summary
