@@ -193,6 +193,13 @@ static const char *call_key(struct oracle *oracle, const struct report *report,
     return prefix;
 }
 
+static const char *task_key(struct oracle *oracle, const struct report_query *query,
+                            const struct profile_thread *thread)
+{
+    return arena_format(&oracle->arena, "%u",
+                        query->kind == REPORT_THREADS ? thread->thread_id : thread->process_id);
+}
+
 static void assert_report(const struct selection *selection, const struct report_query *query)
 {
     const struct profile *profile = selection->profile;
@@ -203,8 +210,8 @@ static void assert_report(const struct selection *selection, const struct report
             &profile->threads.items[profile->rows.items[*row].thread];
         if (query->kind == REPORT_TREE)
             count_paths(&oracle, &stack, *row, false);
-        else if (query->kind == REPORT_THREADS)
-            oracle_count(&oracle, arena_format(&oracle.arena, "%u", thread->thread_id), *row, true);
+        else if (query->kind == REPORT_THREADS || query->kind == REPORT_PROCESSES)
+            oracle_count(&oracle, task_key(&oracle, query, thread), *row, true);
         else
             for (size_t i = 0; i < stack.count && frame_key(&oracle, query, &stack, i); i++)
                 oracle_count(&oracle, frame_key(&oracle, query, &stack, i), *row, i == 0);
@@ -220,8 +227,8 @@ static void assert_report(const struct selection *selection, const struct report
             key = line_key(&oracle, key, row->file, row->line);
         } else if (query->kind == REPORT_MODULES) {
             key = row->name;
-        } else if (query->kind == REPORT_THREADS) {
-            key = arena_format(&oracle.arena, "%u", row->thread->thread_id);
+        } else if (query->kind == REPORT_THREADS || query->kind == REPORT_PROCESSES) {
+            key = task_key(&oracle, query, row->thread);
         } else if (query->subject) {
             key = call_key(&oracle, &report, row, key);
         } else if (query->kind == REPORT_TREE) {
