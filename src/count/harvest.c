@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 /* Beyond one for each site. Without a limit, each compiler in a build would add a million rows. */
-enum { SPARE_ROWS = 2 << 20 };
+enum { SPARE_ROWS = 1 << 20 };
 
 void harvest_discard(int shared, uint64_t offset, uint64_t size)
 {

@@ -113,6 +113,12 @@ def test_children_that_outlive_their_parents():
     assert len(rows("--by", "process")) == 202
 
 
+def test_very_many_threads_are_added_up_by_name():
+    done = count("sh", "-c", f"for i in $(seq 130); do {modes()} threads; done")
+    assert "added up by name" in done.stderr
+    assert own("marker", "--thread", "many")["Ir"] == 130 * 9000
+
+
 def test_processes_that_run_on_are_mentioned():
     os.mkfifo("gate")
     with open("gate", "r+b", buffering=0) as gate:
