@@ -109,8 +109,8 @@ struct error *catalogue_add_sites(struct catalogue *catalogue, const struct plac
             return NULL;
         backings_complain(
             &catalogue->backings,
-            error_new("some code that ran differs from what %s holds; it is listed as "
-                      "it ran, and named by its address",
+            error_new("some code that ran differs from what %s holds, and is named by its address; "
+                      "if the file was overwritten during the run, its other names may be wrong",
                       backing->path));
         size_t length = x86_accesses(code).length;
         generated_add_sites(&catalogue->generated, backing->path,

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import ASMSCOPE, asmscope, asmscope_json, build, folded, need, run
+from support import ASMSCOPE, TIMEOUT, asmscope, asmscope_json, build, folded, need, run
 
 METRICS = ["Ir", "Dr", "Dw", "Bc", "Bi", "Bct"]
 
@@ -43,6 +43,18 @@ def script(text):
     Path("script").write_text(text)
     Path("script").chmod(0o755)
     return "./script"
+
+
+def started(*command):
+    return subprocess.Popen([ASMSCOPE, "count", "-q", "--", *command], text=True,
+                            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def wait_until_saved(function):
+    deadline = time.monotonic() + TIMEOUT
+    while f'{function}"' not in asmscope("report", "--json", status=None).stdout:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 @pytest.fixture
@@ -147,9 +159,11 @@ def test_the_vdso_is_a_module():
     assert any("clock_gettime" in row["name"] for row in rows("--module", "?vdso]"))
 
 
-def test_a_program_that_is_replaced_during_the_run():
+def test_a_program_that_is_rewritten_between_two_runs():
     first, second = build("count/sum.c"), modes()
-    count("sh", "-c", f"cp {first} x; ./x; sleep 0.5; cp {second} x; ./x threads; sleep 0.5; rm x")
+    with started("sh", "-c", f"cp {first} x; ./x; read _; cp {second} x; ./x threads") as process:
+        wait_until_saved("sum")
+        process.communicate("\n")
     assert (own("sum")["Dw"], own("marker")["Ir"]) == (500, 9100)
     assert len([row for row in rows("--by", "module") if row["name"] == "x"]) == 2
 
@@ -166,13 +180,8 @@ def test_a_program_that_is_gone_keeps_its_counts():
 @contextmanager
 def paused():
     """A run that waits for input, and has had its first counts saved."""
-    with subprocess.Popen([ASMSCOPE, "count", "-q", "--", modes(), "pause"], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        assert process.stdout.readline() == "paused\n"
-        deadline = time.monotonic() + 60
-        while "fflush" not in asmscope("report", "--json", status=None).stdout:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+    with started(modes(), "pause") as process:
+        wait_until_saved("fflush")
         yield process
 
 

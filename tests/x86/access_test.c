@@ -5,8 +5,7 @@
 
 static const struct {
     const char *text;
-    uint8_t reads, writes;
-    enum branch_kind branch;
+    uint8_t reads, writes, branch;
     bool repeats;
 } cases[] = {
     {"add %rax,%rbx"},
