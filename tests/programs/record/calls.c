@@ -50,6 +50,7 @@ static void send_whole(int out, int way)
 static void transfer(int ends[2], int ways)
 {
     if (fork() == 0) {
+        close(ends[0]);
         for (int round = 0; round < rounds; round++)
             send_whole(ends[1], round % ways);
         exit(0);
