@@ -19,7 +19,6 @@ struct traced_file {
 };
 
 struct tracer {
-    const struct origin *origin;
     struct live_reader live;
     struct jit_tracker jit;
     struct map generated_rules;
@@ -38,7 +37,7 @@ struct tracer {
 struct tracer *tracer_create(const struct origin *origin, struct live_reader live)
 {
     struct tracer *tracer = memory_get(sizeof *tracer);
-    *tracer = (struct tracer){origin, live, {origin, live}, .copy_budget = COPY_BUDGET};
+    *tracer = (struct tracer){live, {origin, live}, .copy_budget = COPY_BUDGET};
     footprint_init(&tracer->footprint);
     return tracer;
 }
@@ -145,8 +144,7 @@ static size_t read_code(void *context, struct run_addr address, void *buffer, si
 static enum stack_end walk(struct tracer *tracer, const struct sample_event *sample)
 {
     const struct registers *registers = &sample->registers;
-    struct walk_space space = {tracer, locate, tracer->origin->is_past ? NULL : read_live,
-                               read_code, &tracer->generated_rules};
+    struct walk_space space = {tracer, locate, read_live, read_code, &tracer->generated_rules};
     if (sample->user_chain.size)
         return walk_chain(&space, sample->user_chain, &tracer->frames);
     if (register_in(registers->known, RSP))
