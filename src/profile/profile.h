@@ -89,7 +89,7 @@ struct profile_row {
     enum stack_end end;
 };
 
-/* One sample, for views along time. */
+/* One sample, for views along time. Those in generated code may come after later ones. */
 struct timed_sample {
     uint64_t nanoseconds; /* Since the start of the run. */
     uint32_t row, metric;

@@ -29,7 +29,8 @@ static struct bytes take_words(struct cursor *cursor, uint64_t count, uint64_t w
 /* perf sees to it that all events have the id at the same place. Gives the index plus one, or 0. */
 static size_t event_of_sample(const struct perf_file *file, struct bytes record)
 {
-    const uint64_t before_id = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
+    const uint64_t before_id =
+        PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR;
     uint64_t fields = file->events.items[0].attributes.sample_type;
     if (file->events.count == 1)
         return 1;
@@ -72,12 +73,14 @@ static void parse_user_state(struct cursor *cursor, const struct perf_event_attr
     uint64_t abi = fields & PERF_SAMPLE_REGS_USER ? cursor_u64(cursor) : PERF_SAMPLE_REGS_ABI_NONE;
     if (abi != PERF_SAMPLE_REGS_ABI_NONE)
         perf_record_parse_registers(cursor, attributes->sample_regs_user, &sample->registers);
-    struct bytes room = cursor_take(cursor, fields & PERF_SAMPLE_STACK_USER ? cursor_u64(cursor) : 0);
+    struct bytes room =
+        cursor_take(cursor, fields & PERF_SAMPLE_STACK_USER ? cursor_u64(cursor) : 0);
     if (room.size)
         sample->stack = bytes_slice(room, 0, cursor_u64(cursor));
     if (abi != PERF_SAMPLE_REGS_ABI_64 || !(fields & PERF_SAMPLE_STACK_USER))
         sample->registers.known &= REGISTER_BIT(RIP);
-    sample->lacks_stack = !(fields & PERF_SAMPLE_STACK_USER);
+    sample->lacks_stack = !(fields & PERF_SAMPLE_STACK_USER) &&
+                          (!(fields & PERF_SAMPLE_CALLCHAIN) || attributes->exclude_callchain_user);
 }
 
 /* Where the chains and the registers have left a side of the stack out, the address stands in. */
@@ -113,7 +116,8 @@ bool perf_layout_parse_sample(const struct perf_file *file, struct bytes record,
     }
     event->time = fields & PERF_SAMPLE_TIME ? cursor_u64(&cursor) : 0;
     take_words(&cursor, 1,
-               count_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+               count_of(fields, PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                    PERF_SAMPLE_CPU));
     if (fields & PERF_SAMPLE_PERIOD)
         sample->weight = cursor_u64(&cursor);
     else if (!attributes->freq)

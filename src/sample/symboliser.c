@@ -189,7 +189,9 @@ struct error *symboliser_add(struct symboliser *symboliser, const struct trace *
     /* Within exec and exit, the registers outlive the memory that they point to. */
     if (leaving && stack_end_is_truncated(row.end))
         row.end = STACK_KERNEL_ONLY;
-    if (row.end != STACK_KERNEL_ONLY || !first_user)
+    bool has_user_part =
+        row.end != STACK_KERNEL_ONLY && (row.end != STACK_NOT_RECORDED || trace->frame_count);
+    if (has_user_part || !first_user)
         TRY(find_locations(symboliser, trace, &row.end));
     for (size_t count = symboliser->locations.count, i = count; i-- > 0;) {
         bool guessed =

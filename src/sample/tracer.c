@@ -157,7 +157,7 @@ static enum stack_end walk(struct tracer *tracer, const struct sample_event *sam
             &tracer->frames);
     tracer->frames.count = 0;
     if (!registers->known)
-        return STACK_KERNEL_ONLY;
+        return sample->lacks_stack ? STACK_NOT_RECORDED : STACK_KERNEL_ONLY;
     struct code_site site;
     if (locate(tracer, (struct run_addr){registers->values[RIP]}, &site))
         vector_push(&tracer->frames, {.owner = site.owner, .address = site.address});

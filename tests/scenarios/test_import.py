@@ -93,6 +93,15 @@ def test_a_recording_without_stacks_says_so():
     assert_agrees_with_perf("burn")
 
 
+def test_a_kernel_sample_without_a_stack_is_not_complete():
+    if os.geteuid():
+        pytest.skip("only root is sure to see the kernel")
+    perf_record("-N", build("record/shapes.c"), "kernel", event="cpu-clock")
+    imported()
+    assert complete_share(folded()) < 0.02
+    assert share(folded(), "[unknown]") == 0
+
+
 def test_each_event_is_a_metric():
     perf_record("-N", *DWARF, build("record/shapes.c"), "plain", "100",
                 event="cpu-clock:u,page-faults:u")
