@@ -127,4 +127,4 @@ def test_node(option, announced):
     assert stacks.total() > 300
     assert complete_share(stacks) > 0.95
     listing = asmscope("annotate").stdout
-    assert re.search(r"spin .* in \[jit\]", listing) and re.search(r"\bcmp\b", listing)
+    assert re.search(r"spin .* in \[jit\]", listing) and "%r" in listing
