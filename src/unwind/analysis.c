@@ -70,14 +70,14 @@ static bool follow_departures(struct analysis *analysis)
     return grown;
 }
 
-/* A callee-saved register that may hold its initial value is taken to. */
-static register_set preserved_in(const struct facts *state)
+/* Of the `presumed` registers, one that may hold its initial value is taken to. */
+static register_set preserved_in(const struct facts *state, register_set presumed)
 {
     register_set preserved = 0;
     for (int reg = 0; reg < RIP; reg++) {
         struct value value = state->registers[reg];
         if (value_equals(value, (struct value){symbol_initial(reg)}) ||
-            (register_in(CALLEE_SAVED, reg) && value.symbol & SYMBOL_DOUBTFUL))
+            (register_in(presumed, reg) && value.symbol & SYMBOL_DOUBTFUL))
             preserved |= REGISTER_BIT(reg);
     }
     return preserved & ~REGISTER_BIT(RSP);
@@ -97,7 +97,8 @@ static void weigh_departure(struct analysis *analysis, enum departure departure,
         departure = DEPARTURE_COMPUTED;
     if (departure == DEPARTURE_RETURN && value_equals(rsp, entry_rsp)) {
         analysis->returns |= finds_address;
-        analysis->preserved &= preserved_in(state);
+        analysis->preserved &= preserved_in(state, CALLEE_SAVED);
+        analysis->surely_preserved &= preserved_in(state, 0);
     } else if (departure == DEPARTURE_RETURN) {
         analysis->contradicted |= value_is_entry_based(rsp);
     } else {
@@ -115,6 +116,7 @@ void analysis_forward(struct analysis *analysis, struct callees *callees, link_a
     *analysis = (struct analysis){
         .graph = {callees, false, *budget < GRAPH_NODE_LIMIT ? *budget + 1 : GRAPH_NODE_LIMIT},
         .preserved = ALL_REGISTERS,
+        .surely_preserved = ALL_REGISTERS,
     };
     graph_explore(graph, start);
     int rounds = 0;

@@ -14,7 +14,8 @@ struct analysis {
     bool returns;      /* A return finds its return address, which proves the start state. */
     bool contradicted; /* A return does not, so the start state was wrong. */
     bool switches_stack;
-    register_set preserved;
+    register_set preserved;        /* With the callee-saved ones that may be, as the ABI has it. */
+    register_set surely_preserved; /* Without them. */
 };
 
 /* Runs from a known state, through jumps that carry the frame into other functions. */

@@ -246,7 +246,8 @@ static void forget_what_hosts_spoil(struct coverer *coverer, struct facts *at_en
          tries++) {
         CLEANUP(analysis_deinit) struct analysis analysis = {0};
         analysis_forward(&analysis, coverer->callees, host->entry, at_entry, &budget);
-        kept &= analysis.returns && !analysis.contradicted ? analysis.preserved : CALLEE_SAVED;
+        kept &=
+            analysis.returns && !analysis.contradicted ? analysis.surely_preserved : CALLEE_SAVED;
     }
     register_set spoilt = coverer->result->preserved & ~kept;
     coverer->result->preserved &= kept;

@@ -202,7 +202,8 @@ static const struct expectation expectations[] = {
     /* A private routine that overwrites rbx for its caller. */
     {"call 1f; here: ret; 1: xor %ebx,%ebx; ret", BASIS_ENTRY, ON(RSP, 8), {RULE_UNKNOWN}},
     /* A private routine that another jumps into, with rbx overwritten. */
-    {"inc %r12; here: ret; .pushsection .text.other,\"ax\"; .type g,@function; g: inc %rbx; "
+    {"inc %r12; here: ret; .pushsection .text.other,\"ax\"; .type g,@function; g: mov "
+     "8(%rsp),%rbx; "
      "{disp32} jmp here;"
      ".size g,.-g; .popsection",
      BASIS_ENTRY,
