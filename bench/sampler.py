@@ -18,9 +18,16 @@ def bench_overhead() -> Iterator[Figure]:
 
 
 def samples_by_function(options: str, command: str) -> Counter[str]:
+    """Time in the kernel goes to the function that entered it, as it does with ptrace."""
     run(f"{ASMSCOPE} record {options} -- {command}")
-    rows = json.loads(output(f"{ASMSCOPE} report --json"))["rows"]
-    return Counter({row["name"]: row["self"]["samples"] for row in rows})
+    rows = json.loads(output(f"{ASMSCOPE} report --json --limit 0"))["rows"]
+    user = {row["name"] for row in rows if row["module"] != "[kernel]"}
+    samples: Counter[str] = Counter()
+    for line in output(f"{ASMSCOPE} export --format folded").splitlines():
+        frames, count = line.rsplit(" ", 1)
+        innermost = next((name for name in reversed(frames.split(";")) if name in user), "")
+        samples[innermost] += int(count)
+    return samples
 
 
 def largest_difference(first: Counter[str], second: Counter[str]) -> float:
