@@ -20,12 +20,13 @@ def percent_spelt_alike(library: Path, syntax: str) -> float:
     dump = output(f"objdump -d --no-show-raw-insn -M {syntax} {library}")
     theirs = {int(address, 16): spelling(text)
               for address, text in re.findall(r"^ *([0-9a-f]+):\t(.*)", dump, re.MULTILINE)}
-    functions = json.loads(output(f"{ASMSCOPE} asm {library} --all --json -M {syntax}"))["functions"]
+    listed = output(f"{ASMSCOPE} asm {library} --all --json -M {syntax}")
+    functions = json.loads(listed)["functions"]
     ours = {int(instruction["address"], 16): spelling(instruction["text"])
             for function in functions for instruction in function["instructions"]}
     common = ours.keys() & theirs.keys()
     if len(common) < 0.85 * len(theirs):
-        raise Failure(f"{library.name}: only {len(common)} of {len(theirs)} instructions are listed")
+        raise Failure(f"{library.name}: only {len(common)} of {len(theirs)} lines are listed")
     return 100 * sum(ours[address] == theirs[address] for address in common) / len(common)
 
 

@@ -20,8 +20,8 @@ enum stack_end {
     STACK_SWITCHED,      /* The outermost frame came from another stack, which was not sampled. */
     STACK_KERNEL_ONLY,   /* It has no user part: a kernel thread, or one within exec or exit. */
     STACK_NOT_TAKEN,     /* There was no walk: the profile knows only the innermost frame. */
-    STACK_CHAIN_ENDED,  /* It was recorded by frame pointers, which lead no further. */
-    STACK_NOT_RECORDED, /* The recording holds only the sampled address. */
+    STACK_CHAIN_ENDED,   /* It was recorded by frame pointers, which lead no further. */
+    STACK_NOT_RECORDED,  /* The recording holds only the sampled address. */
     STACK_END_COUNT,
 };
 

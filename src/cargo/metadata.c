@@ -13,8 +13,9 @@
 /* Cargo and rustup look for their settings from the current folder up, not from the manifest. */
 static struct error *run_cargo(const char *manifest, int output, int messages, int *status)
 {
-    char *const words[] = {"cargo",     "metadata", "--format-version", "1", "--no-deps",
-                           "--offline", "--color",  "never",            NULL};
+    char *const words[] = {"cargo",   "metadata",  "--format-version",
+                           "1",       "--no-deps", "--offline",
+                           "--color", "never",     NULL};
     CLEANUP(freep) char *folder = path_beside(manifest, ".");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);

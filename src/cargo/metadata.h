@@ -5,5 +5,6 @@
 
 #include <jansson.h>
 
-/* The output of `cargo metadata` for the workspace that `manifest`, an absolute path, is part of. */
+/* The output of `cargo metadata` for the workspace that `manifest`, an absolute path, is part of.
+ */
 struct error *cargo_metadata(const char *manifest, json_t **metadata);

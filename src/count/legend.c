@@ -9,7 +9,7 @@ enum effect { ADDS_RUNS, TAKES_RUNS, ADDS_ITERATIONS };
 
 /* Each count has its effect on some sites in a row. */
 struct meaning {
-    uint32_t first; /* In the legend's `sites`. */
+    uint32_t first;  /* In the legend's `sites`. */
     uint32_t fallen; /* The branch that it shows was not taken, or NO_SITE. */
     uint16_t count;
     uint8_t effect;

@@ -19,8 +19,9 @@ bool tracee_request(int request, pid_t id, uintptr_t number)
 struct error *tracee_explain_refusal(pid_t process, pid_t tracer, int cause)
 {
     if (tracer)
-        return error_new("process %d is traced already, by process %d; end that, or use perf events",
-                         process, (pid_t)proc_status_number(tracer, "Tgid", 10));
+        return error_new(
+            "process %d is traced already, by process %d; end that, or use perf events", process,
+            (pid_t)proc_status_number(tracer, "Tgid", 10));
     if (geteuid() && proc_status_number(process, "Uid", 10) != getuid())
         return error_new("process %d belongs to another user; record as that user, or as root",
                          process);

@@ -3,8 +3,8 @@
  * arguments. Whatever the runtime cannot run is left to the kernel, which then either refuses it
  * with the right error or runs it uncounted.
  */
-#include "base/vector.h"
 #include "base/executable.h"
+#include "base/vector.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
 #include "runtime/signals.h"

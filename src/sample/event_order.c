@@ -22,7 +22,8 @@ static void release(struct event_order *order, uint64_t time, size_t size, event
     vector_sort(&order->waiting, compare_waiting);
     struct waiting_event *items = order->waiting.items;
     size_t count = 0;
-    for (; count < order->waiting.count && (items[count].time <= time || order->size > size); count++) {
+    for (; count < order->waiting.count && (items[count].time <= time || order->size > size);
+         count++) {
         order->size -= event_size(items[count].event);
         vector_push(due, items[count].event);
     }

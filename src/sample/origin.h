@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 struct origin {
-    bool is_past; /* Its process ids mean nothing now. */
+    bool is_past;   /* Its process ids mean nothing now. */
     uint64_t began; /* Of the present, on CLOCK_REALTIME. */
 
     /* Of a recording: */

@@ -135,7 +135,8 @@ static void add_sample(struct importer *importer, struct bytes record)
     event_order_add(&importer->order, event_copy(&event), &importer->due);
 }
 
-/* perf makes up a mapping for the kernel, whose path ends in a symbol and whose offset is its address. */
+/* perf makes up a mapping for the kernel, whose path ends in a symbol and whose offset is its
+ * address. */
 static void see_kernel_mapping(struct importer *importer, const struct mapping_event *mapping)
 {
     static const char prefix[] = "[kernel.kallsyms]";
@@ -258,7 +259,8 @@ struct error *perf_import(const struct import_job *job)
     feed(&importer, pipeline);
     TRY(pipeline_finish(pipeline));
     if (!importer.sample_count && importer.file.fault)
-        return error_new("%s %s before its first sample; record again", job->name, importer.file.fault);
+        return error_new("%s %s before its first sample; record again", job->name,
+                         importer.file.fault);
     if (!importer.sample_count)
         return error_new("%s holds no samples; record a longer run with perf record", job->name);
 

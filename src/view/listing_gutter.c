@@ -20,7 +20,8 @@ static void add_cell(bool unicode, unsigned sides, struct text *out)
         text_add_char(out, sides & SIDE_RIGHT ? '+' : sides & SIDE_UP ? '|' : sides ? '-' : ' ');
 }
 
-size_t listing_gutter_draw(const struct listing_layout *layout, size_t index, bool above, bool unicode, struct text *cells)
+size_t listing_gutter_draw(const struct listing_layout *layout, size_t index, bool above,
+                           bool unicode, struct text *cells)
 {
     text_clear(cells);
     size_t lanes = index < layout->line_count ? layout->lane_count : 0, width = lanes;

@@ -5,7 +5,8 @@
 
 #define NOINLINE __attribute__((noinline))
 
-namespace shapes {
+namespace shapes
+{
 
 static inline long square(long side)
 {

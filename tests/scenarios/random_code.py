@@ -48,7 +48,8 @@ class Program:
         xmm = f"%xmm{self.dice.randrange(16)}"
         self.add(*self.dice.choice([
             (f"{operation} {a},{b}",), (f"{operation} {m},{b}", 1), (f"{operation} {a},{m}", 1),
-            (f"{operation}q ${number},{m}", 1), (f"cmp {a},{b}",), (f"testb ${number & 127},{m}", 1),
+            (f"{operation}q ${number},{m}", 1), (f"cmp {a},{b}",),
+            (f"testb ${number & 127},{m}", 1),
             (f"mov {a},{b}",), (f"mov ${number},{b}",), (f"mov {m},{b}", 1), (f"mov {a},{m}", 0, 1),
             (f"movl ${number},{m}", 0, 1), (f"lea {number}({a},{b},2),{a}",), (f"inc {a}",),
             (f"shl %cl,{a}",), (f"rol ${number & 63},{a}",), (f"rcr $1,{a}",), (f"bt {a},{b}",),

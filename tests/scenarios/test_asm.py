@@ -112,7 +112,8 @@ def test_each_inlined_copy_is_shown_in_its_host(compiler):
         assert any("imul" in instruction["text"] for instruction in copy["instructions"])
     call = line_of("shapes.cc", "return volume(x)")
     assert copies["shapes::apply(int, long)"]["call_line"] == call
-    assert f"inlined into shapes::apply(int, long) at shapes.cc:{call}\n" in shown(program, "volume")
+    heading = f"inlined into shapes::apply(int, long) at shapes.cc:{call}\n"
+    assert heading in shown(program, "volume")
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -160,11 +161,12 @@ def test_functions_of_one_name_are_told_apart():
         compile_text(f"{name}.c", f"static int step(int x) {{ return x * {factor}; }}"
                      f"int {name}(int x) {{ return step(x); }}", "gcc", "-g", "-c")
     run("gcc", "-shared", "one.o", "two.o", "-o", "both.so")
-    [(_, first), (address, second)] = re.findall(r"^at (0x\w+), from (.*)", shown("both.so", "step"),
-                                                 re.MULTILINE)
+    [(_, first), (address, second)] = re.findall(
+        r"^at (0x\w+), from (.*)", shown("both.so", "step"), re.MULTILINE)
     assert (first, second) == ("one.c", "two.c")
     assert "0x4d" in shown("both.so", address)
-    assert len(set(re.findall(r"symbol (\w+)", shown(build("names.rs", "rustc -O"), "largest")))) == 2
+    instances = shown(build("names.rs", "rustc -O"), "largest")
+    assert len(set(re.findall(r"symbol (\w+)", instances))) == 2
 
 
 @pytest.mark.parametrize("compiler", RUST_MANGLINGS)
@@ -200,7 +202,8 @@ def test_d():
     program = build("names.d", "ldc2 -O2 -g")
     assert len(found(program, "names.largest")) == 2
     assert names(program, "Board.shifted") == ["names.Board.shifted(int) const"]
-    assert "names.Board.shifted(int) const" in {each["inlined_into"] for each in found(program, "mix")}
+    hosts = {each["inlined_into"] for each in found(program, "mix")}
+    assert "names.Board.shifted(int) const" in hosts
     assert "D main" in names(program, "main")
 
 
@@ -209,7 +212,8 @@ def test_go():
     assert names(program, "Stack.Push") == ["main.(*Stack).Push"]
     assert len(found(program, "Largest")) == 2 and len(found(program, "Largest[int]")) == 1
     assert [copy["inlined_into"] for copy in found(program, "main.mix")] == ["main.cold"]
-    assert [(each["name"], each["aliases"]) for each in found(program, "cold")] == [("main.cold", [])]
+    [cold] = found(program, "cold")
+    assert (cold["name"], cold["aliases"]) == ("main.cold", [])
     assert names(program, "main") == ["main.main", "runtime.main"]
 
 
@@ -252,7 +256,8 @@ def test_options_for_addresses_bytes_and_syntax():
     row = shown(program, "left_twin", "--bytes", "-M", "intel").splitlines()[1]
     assert row.split() == [first["address"][2:], first["bytes"], "imul", "eax,edi,0x4d"]
     assert all(len(line) <= 40 for line in
-               on_terminal("asm", program, "greet", "-S", "--color", "never", columns=40).splitlines())
+               on_terminal("asm", program, "greet", "-S", "--color", "never",
+                           columns=40).splitlines())
 
 
 @pytest.mark.parametrize("archiver", ["ar rc", "ar rcT", "llvm-ar --format=bsd rc"])
@@ -333,7 +338,8 @@ def test_files_without_code():
     ("aarch64-linux-gnu", "another architecture"), ("i386-linux-gnu", "32-bit"),
     ("x86_64-apple-darwin", "Mach-O"), ("x86_64-windows-msvc", "Windows")])
 def test_foreign_files_are_named(target, words):
-    compile_text("f.c", "int f(void) { return 1; }", "clang", f"--target={target}", "-c", "-o", "f.o")
+    compile_text("f.c", "int f(void) { return 1; }", "clang", f"--target={target}", "-c",
+                 "-o", "f.o")
     assert words in asmscope("asm", "f.o", "f", status=2).stderr
 
 

@@ -5,7 +5,6 @@ import resource
 import select
 import signal
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -52,7 +51,8 @@ def test_input_output_and_status_are_the_programs():
 
 
 def test_death_by_a_signal_gives_its_status(sampler):
-    done = asmscope("record", sampler, "--", "sh", "-c", "kill -TERM $$", status=128 + signal.SIGTERM)
+    done = asmscope("record", sampler, "--", "sh", "-c", "kill -TERM $$",
+                    status=128 + signal.SIGTERM)
     assert "signal 15" in done.stderr
 
 
@@ -69,7 +69,8 @@ def test_the_program_inherits_what_it_would_alone(sampler, command):
         os.close(0)
 
     options = {"preexec_fn": set_surroundings, "start_new_session": False}
-    assert asmscope("record", sampler, "--", *command, **options).stdout == run(*command, **options).stdout
+    recorded = asmscope("record", sampler, "--", *command, **options)
+    assert recorded.stdout == run(*command, **options).stdout
 
 
 def test_a_script_without_an_interpreter_line_goes_to_the_shell():
@@ -140,7 +141,8 @@ def test_job_control_in_a_shell(sampler):
 
 def test_an_interrupt_keeps_the_profile(sampler):
     shapes = build("record/shapes.c")
-    with recording("sh", "-c", f"{shapes} plain 100; echo; exec sleep 100", sampler=sampler) as recorder:
+    with recording("sh", "-c", f"{shapes} plain 100; echo; exec sleep 100",
+                   sampler=sampler) as recorder:
         recorder.stdout.readline()
         os.killpg(recorder.pid, signal.SIGINT)
         assert recorder.wait(TIMEOUT) == 128 + signal.SIGINT
@@ -181,6 +183,6 @@ def test_children_that_outlive_the_program_are_mentioned(sampler):
 
 def test_the_duration_ends_the_sampling_and_not_the_program(sampler):
     shapes = build("record/shapes.c")
-    asmscope("record", sampler, "--duration", "0.1", "--", "sh", "-c", f"{shapes} plain 600; exit 4",
-             status=4)
+    asmscope("record", sampler, "--duration", "0.1", "--", "sh", "-c",
+             f"{shapes} plain 600; exit 4", status=4)
     assert asmscope_json("report")["totals"]["samples"] < 400

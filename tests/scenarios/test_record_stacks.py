@@ -182,7 +182,8 @@ def assert_both_plugins_ran(stacks):
 
 
 def test_a_library_takes_the_address_of_a_closed_one(sampler):
-    done = asmscope("record", sampler, "--", build("record/host.c"), f"open {plugin('first')}", "run",
+    done = asmscope("record", sampler, "--", build("record/host.c"), f"open {plugin('first')}",
+                    "run",
                     "close", f"open {plugin('second')}", "run")
     assert len(set(done.stdout.split())) == 1
     assert_both_plugins_ran(folded())
