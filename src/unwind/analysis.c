@@ -112,7 +112,8 @@ void analysis_forward(struct analysis *analysis, struct callees *callees, link_a
                       const struct facts *state, size_t *budget)
 {
     struct graph *graph = &analysis->graph;
-    struct solve_options options = {state, false, budget, preserved_by};
+    struct solve_options options = {state, .preserved_by = preserved_by};
+    options.budget = budget;
     *analysis = (struct analysis){
         .graph = {callees, false, *budget < GRAPH_NODE_LIMIT ? *budget + 1 : GRAPH_NODE_LIMIT},
         .preserved = ALL_REGISTERS,
