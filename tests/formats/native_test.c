@@ -156,7 +156,7 @@ static bool has_code(uint32_t function)
 static void record(struct recording *recording, uint64_t seed, size_t pieces, size_t stacks)
 {
     struct profile *profile = &recording->profile;
-    profile->run = (struct profile_run){"app 'a b'", NULL, -5, 0, 1, 2, 3, 4, 5, true};
+    profile->run = (struct profile_run){"app 'a b'", NULL, -5, 0, 1, 2, 3, 4, 5, .finished = true};
     warnings_add(&profile->warnings, "something was odd");
     CLEANUP(closep) int descriptor = creat(PATH, 0600);
     CLEANUP(native_writer_destroyp)
