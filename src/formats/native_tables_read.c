@@ -144,10 +144,11 @@ static bool read_rows(struct profile *profile, const Native__Rows *table)
     for (size_t i = 0; i < table->n_stack; i++) {
         size_t index = profile->rows.count;
         uint32_t thread = column_at(table, thread, i), end = column_at(table, end, i);
+        uint32_t kind = column_at(table, kind, i);
         stack += table->stack[i];
         if (stack >= profile->nodes.count || thread >= profile->threads.count ||
-            end >= STACK_END_COUNT ||
-            profile_add_row(profile, (struct profile_row){thread, stack, end}) != index)
+            end >= STACK_END_COUNT || kind >= ROW_KIND_COUNT ||
+            profile_add_row(profile, (struct profile_row){thread, stack, end, kind}) != index)
             return false;
     }
     return true;

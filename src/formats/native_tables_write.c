@@ -152,7 +152,9 @@ static void write_rows(struct piece *piece, Native__Rows *out)
         column_add(out, stack, step_to(&stack, row->stack));
         column_add(out, thread, row->thread);
         column_add(out, end, row->end);
+        column_add(out, kind, row->kind);
     }
+    column_trim(out, kind);
 }
 
 /* Goes on from the writer's next cost, and says whether it reached the metric's end. */

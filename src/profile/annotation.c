@@ -4,8 +4,9 @@
 #include "profile/tally.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-enum key_kind { KEY_FUNCTION, KEY_LOCATION };
+enum key_kind { KEY_FUNCTION, KEY_LOCATION, KEY_FUNCTION_CONTEXTS, KEY_CALL_SITE };
 
 struct function_entry {
     uint32_t function, entry; /* The latter in the tally. */
@@ -25,6 +26,24 @@ static void visit(void *context, struct tally *tally, const struct stack_node *n
                  true);
 }
 
+static void visit_context(void *context, struct tally *tally, const struct stack_node *node)
+{
+    (void)context;
+    uint32_t function = tally->profile->locations.items[node->location].function;
+    tally_charge(tally, (struct tally_key){{function, KEY_FUNCTION_CONTEXTS}}, true);
+}
+
+static void visit_call(void *context, struct tally *tally, const struct stack_node *node)
+{
+    (void)context;
+    if (node->caller == NO_NODE)
+        return;
+    const struct profile *profile = tally->profile;
+    const struct location *site =
+        &profile->locations.items[profile->nodes.items[node->caller].location];
+    tally_charge(tally, (struct tally_key){{site->function, KEY_CALL_SITE, site->address}}, false);
+}
+
 static int compare_entries(const void *left, const void *right)
 {
     const struct function_entry *a = left, *b = right;
@@ -35,6 +54,10 @@ struct annotator *annotator_create(const struct selection *selection)
 {
     struct annotator *annotator = memory_zeroed(1, sizeof *annotator);
     tally_run(&annotator->tally, selection, visit, NULL);
+    if (selection->contexts.count) {
+        tally_run_contexts(&annotator->tally, selection, ROW_FUNCTION_TOTAL, visit_context, NULL);
+        tally_run_contexts(&annotator->tally, selection, ROW_SITE_TOTAL, visit_call, NULL);
+    }
     for (uint32_t entry = 0; entry < annotator->tally.entries.count; entry++)
         vector_push(&annotator->by_function,
                     {tally_key_at(&annotator->tally, entry)->words[0], entry});
@@ -58,6 +81,12 @@ static void add_entry(struct annotation *annotation, const struct tally *tally, 
     if (key->words[1] == KEY_FUNCTION) {
         costs_add(profile, annotation->function_self, entry->self);
         costs_add(profile, annotation->function_total, entry->total);
+        return;
+    }
+    if (key->words[1] == KEY_FUNCTION_CONTEXTS) { /* The plain rows have its self cost. */
+        for (size_t metric = 0; metric < profile->metrics.count; metric++)
+            annotation->function_total[metric] +=
+                entry->total[metric] - MIN(entry->self[metric], entry->total[metric]);
         return;
     }
     const struct listing_line *line = listing_line_at(listing, key->words[2]);

@@ -17,9 +17,10 @@ struct builder {
     struct call_tree *tree;
     enum call_tree_recursion recursion;
     struct frames frames;
-    uint32_t truncated, guessed; /* The routines of the markers. */
-    struct map children;         /* From (parent, routine) to a path plus 1. */
-    struct map position_of_node; /* From (node, whether truncated) to a position plus 1. */
+    bool has_contexts;
+    uint32_t truncated, guessed, deeper; /* The routines of the markers. */
+    struct map children;                 /* From (parent, routine) to a path plus 1. */
+    struct map position_of_node;         /* From (node, whether truncated) to a position plus 1. */
     VECTOR(struct position) positions;
     frame_vector scratch_frames;
     id_vector scratch_nodes;
@@ -69,11 +70,15 @@ static uint32_t path_of_row(struct builder *builder, const struct profile_row *r
         if (nodes[node].guessed)
             descend(builder, &at, builder->guessed);
         frames_at(&builder->frames, nodes[node].location, &builder->scratch_frames);
+        if (builder->has_contexts)
+            builder->scratch_frames.count = 1;
         vector_each (frame, &builder->scratch_frames)
             descend(builder, &at, frame->routine);
         map_slot(&builder->position_of_node, map_pair(node, truncated))->id =
             vector_push(&builder->positions, at) + 1;
     }
+    if (row->kind == ROW_DEEPER)
+        descend(builder, &at, builder->deeper);
     return at.path;
 }
 
@@ -82,11 +87,14 @@ static void grow(struct call_tree *tree, const struct selection *selection, enum
                  enum call_tree_recursion recursion)
 {
     const struct profile *profile = selection->profile;
-    struct builder builder = {tree, recursion};
+    struct builder builder = {tree, recursion, .has_contexts = selection->contexts.count};
     frames_init(&builder.frames, profile, mode);
     builder.truncated = vector_push(&builder.frames.routines, {"[truncated]"});
     builder.guessed = vector_push(&builder.frames.routines, {"[guessed]"});
-    vector_each (row, &selection->rows) {
+    builder.deeper = vector_push(&builder.frames.routines, {"[deeper]"});
+    vector_each (row, selection_stacks(selection)) {
+        if (!row_is_in_tree(&profile->rows.items[*row]))
+            continue;
         uint32_t path = path_of_row(&builder, &profile->rows.items[*row]);
         costs_add_row(profile, tree->paths.items[path].self, *row);
     }

@@ -96,29 +96,36 @@ static struct error *nothing_matches(const char *kind, const char *list, const c
                          text_string(&known));
 }
 
+/* Adds to `all` what the rows were called. */
+static void keep_accepted(const struct profile *profile, id_vector *rows, const char *list,
+                          describe_row *describe, candidates *all)
+{
+    CLEANUP(interner_deinit) struct interner seen = {0};
+    CLEANUP(freep) bool *accepted = memory_zeroed(rows->count, sizeof *accepted);
+    size_t kept = 0;
+    vector_each (row, rows) {
+        struct candidate candidate = describe(profile, &profile->rows.items[*row]);
+        uint64_t key[] = {(uintptr_t)candidate.name, (uintptr_t)candidate.path, candidate.id};
+        uint32_t number = interner_add(&seen, key, sizeof key);
+        if (number == all->count) {
+            vector_push(all, candidate);
+            accepted[number] = list_accepts(list, candidate);
+        }
+        if (accepted[number])
+            rows->items[kept++] = *row;
+    }
+    rows->count = kept;
+}
+
 static struct error *narrow(struct selection *selection, const char *kind, const char *list,
                             describe_row *describe)
 {
     if (!list)
         return NULL;
-    const struct profile *profile = selection->profile;
-    CLEANUP(interner_deinit) struct interner seen = {0};
-    CLEANUP(freep) bool *accepted = memory_zeroed(selection->rows.count, sizeof *accepted);
-    CLEANUP(vector_deinit) candidates all = {0};
-    size_t kept = 0;
-    vector_each (row, &selection->rows) {
-        struct candidate candidate = describe(profile, &profile->rows.items[*row]);
-        uint64_t key[] = {(uintptr_t)candidate.name, (uintptr_t)candidate.path, candidate.id};
-        uint32_t number = interner_add(&seen, key, sizeof key);
-        if (number == all.count) {
-            vector_push(&all, candidate);
-            accepted[number] = list_accepts(list, candidate);
-        }
-        if (accepted[number])
-            selection->rows.items[kept++] = *row;
-    }
-    selection->rows.count = kept;
-    if (!kept)
+    CLEANUP(vector_deinit) candidates all = {0}, of_contexts = {0};
+    keep_accepted(selection->profile, &selection->rows, list, describe, &all);
+    keep_accepted(selection->profile, &selection->contexts, list, describe, &of_contexts);
+    if (!selection->rows.count)
         return nothing_matches(kind, list, &all, selection->filtered);
     selection->filtered = true;
     return NULL;
@@ -137,7 +144,17 @@ void selection_init_all(struct selection *selection, const struct profile *profi
     *selection = (struct selection){profile};
     for (uint32_t row = 0; row < profile->rows.count; row++)
         if (has_cost(profile, row))
-            vector_push(&selection->rows, row);
+            vector_push(profile->rows.items[row].kind == ROW_PLAIN ? &selection->rows
+                                                                   : &selection->contexts,
+                        row);
+}
+
+static bool is_pruned(const struct selection *selection)
+{
+    vector_each (row, &selection->contexts)
+        if (selection->profile->rows.items[*row].kind != ROW_CONTEXT)
+            return true;
+    return false;
 }
 
 struct error *selection_init(struct selection *selection, const struct profile *profile,
@@ -146,10 +163,13 @@ struct error *selection_init(struct selection *selection, const struct profile *
     selection_init_all(selection, profile);
     TRY(narrow(selection, "process", filter->process, describe_process));
     TRY(narrow(selection, "thread", filter->thread, describe_thread));
+    if (filter->module && is_pruned(selection))
+        selection->contexts.count = 0;
     return narrow(selection, "module", filter->module, describe_module);
 }
 
 void selection_deinit(struct selection *selection)
 {
     vector_deinit(&selection->rows);
+    vector_deinit(&selection->contexts);
 }

@@ -16,7 +16,9 @@ struct filter {
 
 struct selection {
     const struct profile *profile; /* It must not change while the selection lives. */
-    id_vector rows;                /* Ascending. Each has some cost. */
+    id_vector rows;                /* The plain ones, ascending. Each has some cost. */
+    /* The same for the other kinds. None if a pruned tree would have to be filtered by module. */
+    id_vector contexts;
     bool filtered;
 };
 
@@ -27,3 +29,14 @@ struct error *selection_init(struct selection *selection, const struct profile *
                              const struct filter *filter);
 
 void selection_deinit(struct selection *selection);
+
+/* The rows that know most about callers. Of these, those in the tree have each cost once. */
+static inline const id_vector *selection_stacks(const struct selection *selection)
+{
+    return selection->contexts.count ? &selection->contexts : &selection->rows;
+}
+
+static inline bool row_is_in_tree(const struct profile_row *row)
+{
+    return row->kind == ROW_PLAIN || row->kind == ROW_CONTEXT || row->kind == ROW_DEEPER;
+}

@@ -137,9 +137,12 @@ uint32_t profile_add_thread(struct profile *profile, const struct profile_thread
 
 uint32_t profile_add_row(struct profile *profile, struct profile_row row)
 {
-    assert(row.thread < profile->threads.count && row.thread < UINT32_MAX / STACK_END_COUNT);
+    enum { VARIANTS = STACK_END_COUNT * ROW_KIND_COUNT };
+    assert(row.thread < profile->threads.count && row.thread < UINT32_MAX / VARIANTS);
     assert(row.stack < profile->nodes.count);
-    uint64_t key = map_pair(row.stack, row.thread * STACK_END_COUNT + row.end);
+    uint64_t key =
+        map_pair(row.stack, row.thread * VARIANTS + row.kind * STACK_END_COUNT + row.end);
+    profile->has_contexts |= row.kind != ROW_PLAIN;
     union map_value *slot = map_slot(&index_of(profile)->rows, key);
     if (!slot->id)
         slot->id = vector_push(&profile->rows, row) + 1;
@@ -148,7 +151,6 @@ uint32_t profile_add_row(struct profile *profile, struct profile_row row)
 
 uint32_t profile_append_frame(struct profile *profile, const struct location *location)
 {
-    assert(profile->locations.count == profile->nodes.count);
     uint32_t number = vector_push(&profile->locations, {location->function, location->address,
                                                         profile_place(profile, location->place)});
     return vector_push(&profile->nodes, {NO_NODE, number});

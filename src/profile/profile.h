@@ -27,6 +27,7 @@ enum metric_kind {
 #define METRIC_RUNS "Ir"
 #define METRIC_BRANCHES "Bc"
 #define METRIC_TAKEN "Bct"
+#define METRIC_CALLS "calls"
 
 struct metric {
     const char *name;  /* `samples` */
@@ -83,10 +84,30 @@ struct profile_thread {
     const char *process_name;
 };
 
+/*
+ * `count -g` knows the costs of each instruction, and apart from that those of each context: a
+ * chain of call sites, and then a function, which its entry stands for. So its profile tells the
+ * same costs twice, and a query takes either the plain rows or the others.
+ *
+ * Where the tree of contexts was pruned, the last four kinds add what it lacks, so that costs by
+ * function and by call are still whole. Profiles store these numbers.
+ */
+enum row_kind {
+    ROW_PLAIN,          /* What arose in the innermost instruction. */
+    ROW_CONTEXT,        /* What arose in the innermost function. */
+    ROW_DEEPER,         /* What arose in those of its calls that the tree lacks. */
+    ROW_CALL_SELF,      /* Two frames: more self cost for that call, and for the callee. */
+    ROW_CALL_TOTAL,     /* Two frames: more total cost for that call. */
+    ROW_SITE_TOTAL,     /* Two frames: the same for the outer one's site, whatever it calls. */
+    ROW_FUNCTION_TOTAL, /* One frame: the same for its function. */
+    ROW_KIND_COUNT,
+};
+
 /* What costs are charged to. */
 struct profile_row {
     uint32_t thread, stack;
     enum stack_end end;
+    enum row_kind kind;
 };
 
 /* One sample, for views along time. Those in generated code may come after later ones. */
@@ -121,6 +142,7 @@ struct profile {
     VECTOR(struct stack_node) nodes;
     VECTOR(struct profile_thread) threads;
     VECTOR(struct profile_row) rows;
+    bool has_contexts; /* Some row is not plain. */
     /* Samples that are not written yet; a writer empties it. A reader fills it only if asked. */
     VECTOR(struct timed_sample) timeline;
     struct warnings warnings; /* What limits this profile. Saved, and shown with each view. */
@@ -147,8 +169,8 @@ uint32_t profile_add_row(struct profile *profile, struct profile_row row);
 
 /*
  * For a producer that knows an entry to be new, and has too many to pay for finding them again.
- * The first adds a location and its stack of one frame, with one index; it cannot be mixed with
- * profile_add_location or profile_add_node. profile_add_row does not find what the second adds.
+ * The first adds a location and its stack of one frame, which it gives. No `profile_add_*` finds
+ * what these add, and profile_add_location cannot be used beside them.
  */
 uint32_t profile_append_frame(struct profile *profile, const struct location *location);
 uint32_t profile_append_row(struct profile *profile, struct profile_row row);
@@ -156,7 +178,8 @@ uint32_t profile_append_row(struct profile *profile, struct profile_row row);
 /* Whether rows have callers, and so total costs. */
 static inline bool profile_has_stacks(const struct profile *profile)
 {
-    return !profile->rows.count || profile->rows.items[0].end != STACK_NOT_TAKEN;
+    return !profile->rows.count || profile->has_contexts ||
+           profile->rows.items[0].end != STACK_NOT_TAKEN;
 }
 
 /* Sums wrap round, so adding a cost's negative takes it back. */

@@ -154,7 +154,12 @@ static void run_tally(struct builder *builder, tally_visitor *visit, report_rows
 {
     CLEANUP(tally_deinit) struct tally tally = {.arena = builder->report->arena};
     builder->rows = rows;
-    tally_run(&tally, builder->selection, visit, builder);
+    if (builder->selection->contexts.count && builder->report->has_totals)
+        tally_run_contexts(&tally, builder->selection,
+                           visit == visit_calls ? ROW_CALL_TOTAL : ROW_FUNCTION_TOTAL, visit,
+                           builder);
+    else
+        tally_run(&tally, builder->selection, visit, builder);
     builder->report->arena = tally.arena; /* The rows keep the costs. */
     tally.arena = (struct arena){0};
 }
@@ -300,6 +305,27 @@ static bool is_mostly_inlined(const struct selection *selection)
     return inlined > rest;
 }
 
+/* Contexts know functions and call sites, but not where in a function a cost arose. */
+static struct error *settle_totals(struct report *report, const struct selection *selection,
+                                   enum frames_mode mode)
+{
+    report->has_totals = profile_has_stacks(selection->profile);
+    if (!selection->profile->has_contexts)
+        return NULL;
+    bool follows_calls = report->kind == REPORT_CALLERS || report->kind == REPORT_CALLEES ||
+                         report->kind == REPORT_TREE;
+    bool fits =
+        report->kind != REPORT_LINES && report->kind != REPORT_MODULES && mode == FRAMES_MACHINE;
+    report->has_totals = fits && selection->contexts.count;
+    if (report->has_totals || (!follows_calls && report->order == ORDER_BY_SELF))
+        return NULL;
+    if (fits)
+        return error_new("the tree of calls is pruned, so its totals cannot be filtered by module; "
+                         "leave out --module, or count again with more --contexts");
+    return error_new("`count -g` knows callers and totals only of functions that are not inlined, "
+                     "and not of lines or modules; `asmscope record` takes those");
+}
+
 struct error *report_init(struct report *report, const struct selection *selection,
                           const struct report_query *query)
 {
@@ -318,6 +344,7 @@ struct error *report_init(struct report *report, const struct selection *selecti
     }
     report->mostly_inlined = mode == FRAMES_MACHINE && is_mostly_inlined(selection);
 
+    TRY(settle_totals(report, selection, mode));
     add_rows(report, selection, mode, &found);
     if (query->subject && !report->subjects.count)
         return error_of_kind(ERROR_NO_MATCH,

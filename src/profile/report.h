@@ -69,12 +69,13 @@ struct report {
     enum report_order order;
     report_rows rows;     /* Call sites come subject by subject. */
     report_rows subjects; /* The functions whose callers or callees these are. */
-    bool mostly_inlined;  /* Most of the cost is in inlined code, which counts for its hosts. */
-    bool also_inlined;    /* The subject has inlined copies too, and these are not counted. */
+    bool has_totals; /* If not, nothing is known of callers, and a total is only the self cost. */
+    bool mostly_inlined; /* Most of the cost is in inlined code, which counts for its hosts. */
+    bool also_inlined;   /* The subject has inlined copies too, and these are not counted. */
     struct arena arena;
 };
 
-/* Fails, with ERROR_NO_MATCH, only if the query has a subject. */
+/* Fails only if the query has a subject, or needs totals that the contexts of `count` lack. */
 struct error *report_init(struct report *report, const struct selection *selection,
                           const struct report_query *query);
 void report_deinit(struct report *report);

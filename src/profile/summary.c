@@ -74,10 +74,13 @@ void summary_init(struct summary *summary, const struct selection *selection)
 {
     const struct profile *profile = selection->profile;
     *summary = (struct summary){.totals = memory_zeroed(profile->metrics.count, sizeof(uint64_t))};
-    vector_each (row, &selection->rows) {
+    vector_each (row, &selection->rows)
         costs_add_row(profile, summary->totals, *row);
-        summary->by_end[profile->rows.items[*row].end] += profile_cost(profile, *row, 0);
-        summary->stacks += profile_cost(profile, *row, 0);
+    vector_each (index, selection_stacks(selection)) {
+        const struct profile_row *row = &profile->rows.items[*index];
+        uint64_t cost = row_is_in_tree(row) ? profile_cost(profile, *index, 0) : 0;
+        *(row->kind == ROW_DEEPER ? &summary->pruned : &summary->by_end[row->end]) += cost;
+        summary->stacks += cost;
     }
     summary->complete = summary->by_end[STACK_COMPLETE] + summary->by_end[STACK_KERNEL_ONLY];
     summary->stacks -= summary->by_end[STACK_NOT_TAKEN];

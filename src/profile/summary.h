@@ -17,6 +17,7 @@ struct summary {
     uint64_t *totals;                      /* For each metric. */
     uint64_t stacks;                       /* All of them. */
     uint64_t complete, guessed, truncated; /* These add up to `stacks`. */
+    uint64_t pruned; /* The part of `truncated` that lacks its inner frames, and not its outer. */
     uint64_t by_end[STACK_END_COUNT];
     VECTOR(struct stack_cut) cuts; /* The most frequent first. */
 };

@@ -16,15 +16,19 @@ struct forest {
     uint32_t first_root;
 };
 
-static struct forest forest_of(const struct selection *selection)
+static struct forest forest_of(const struct profile *profile, const id_vector *rows)
 {
-    const struct profile *profile = selection->profile;
     size_t nodes = profile->nodes.count, width = profile->metrics.count;
     struct forest forest = {memory_zeroed(nodes * width, sizeof(uint64_t)),
                             memory_zeroed(nodes * width, sizeof(uint64_t)),
                             memory_zeroed(nodes, sizeof(struct links)), NO_NODE};
-    vector_each (row, &selection->rows)
-        costs_add_row(profile, forest.self + profile->rows.items[*row].stack * width, *row);
+    vector_each (index, rows) {
+        const struct profile_row *row = &profile->rows.items[*index];
+        if (row->kind == ROW_PLAIN || row->kind == ROW_CONTEXT)
+            costs_add_row(profile, forest.self + row->stack * width, *index);
+        else if (row->kind == ROW_DEEPER)
+            costs_add_row(profile, forest.total + row->stack * width, *index);
+    }
     for (size_t node = 0; node < nodes; node++)
         forest.links[node].first_callee = NO_NODE;
 
@@ -51,23 +55,27 @@ static void forest_deinit(struct forest *forest)
     free(forest->links);
 }
 
+static void close_keys(struct tally *tally, size_t kept)
+{
+    while (tally->opened.count > kept)
+        tally->entries.items[vector_pop(&tally->opened)].open = false;
+}
+
 /* Leaves a node, and its callers for as long as it was their last callee. Gives the next node. */
 static uint32_t leave(struct tally *tally, const struct forest *forest, uint32_t node)
 {
     for (; node != NO_NODE; node = tally->profile->nodes.items[node].caller) {
-        while (tally->opened.count > forest->links[node].opened_before)
-            tally->entries.items[vector_pop(&tally->opened)].open = false;
+        close_keys(tally, forest->links[node].opened_before);
         if (forest->links[node].next_sibling != NO_NODE)
             return forest->links[node].next_sibling;
     }
     return NO_NODE;
 }
 
-void tally_run(struct tally *tally, const struct selection *selection, tally_visitor *visit,
-               void *context)
+static void walk(struct tally *tally, const id_vector *rows, tally_visitor *visit, void *context)
 {
-    const struct profile *profile = tally->profile = selection->profile;
-    CLEANUP(forest_deinit) struct forest forest = forest_of(selection);
+    const struct profile *profile = tally->profile;
+    CLEANUP(forest_deinit) struct forest forest = forest_of(profile, rows);
     for (uint32_t node = forest.first_root; node != NO_NODE;) {
         struct links *links = &forest.links[node];
         links->opened_before = tally->opened.count;
@@ -75,6 +83,34 @@ void tally_run(struct tally *tally, const struct selection *selection, tally_vis
         tally->node_total = forest.total + node * profile->metrics.count;
         visit(context, tally, &profile->nodes.items[node]);
         node = links->first_callee != NO_NODE ? links->first_callee : leave(tally, &forest, node);
+    }
+}
+
+void tally_run(struct tally *tally, const struct selection *selection, tally_visitor *visit,
+               void *context)
+{
+    tally->profile = selection->profile;
+    walk(tally, &selection->rows, visit, context);
+}
+
+void tally_run_contexts(struct tally *tally, const struct selection *selection,
+                        enum row_kind totals, tally_visitor *visit, void *context)
+{
+    const struct profile *profile = tally->profile = selection->profile;
+    walk(tally, &selection->contexts, visit, context);
+
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    uint64_t *costs = costs_create(&arena, profile), *none = costs_create(&arena, profile);
+    vector_each (index, &selection->contexts) {
+        const struct profile_row *row = &profile->rows.items[*index];
+        if (row->kind != ROW_CALL_SELF && row->kind != totals)
+            continue;
+        for (size_t metric = 0; metric < profile->metrics.count; metric++)
+            costs[metric] = profile_cost(profile, *index, metric);
+        tally->node_self = row->kind == totals ? none : costs;
+        tally->node_total = row->kind == totals ? costs : none;
+        visit(context, tally, &profile->nodes.items[row->stack]);
+        close_keys(tally, 0);
     }
 }
 

@@ -36,6 +36,13 @@ typedef void tally_visitor(void *context, struct tally *tally, const struct stac
 void tally_run(struct tally *tally, const struct selection *selection, tally_visitor *visit,
                void *context);
 
+/*
+ * The same for the selection's contexts. Where their tree was pruned, the visitor is also shown
+ * each row of the kinds ROW_CALL_SELF and `totals`, by its innermost node alone.
+ */
+void tally_run_contexts(struct tally *tally, const struct selection *selection,
+                        enum row_kind totals, tally_visitor *visit, void *context);
+
 /* For a visitor. `innermost` keys take the node's self cost too. Returns the entry's index. */
 uint32_t tally_charge(struct tally *tally, struct tally_key key, bool innermost);
 

@@ -57,8 +57,10 @@ static void add_columns(struct cost_columns *columns, size_t room, bool rounds)
         const char *name = costs->metrics[metric].name;
         struct cost_column self = {COLUMN_SELF, metric, count == 1 ? "self" : name,
                                    .is_brief = rounds && metric};
-        if (!costs->metrics[metric].is_aside &&
-            !add_column(columns, self, columns->left_out.count ? 0 : room))
+        /* The entry's own count says how often the function was called. */
+        bool is_aside =
+            costs->metrics[metric].is_aside || (metric && string_equals(name, METRIC_CALLS));
+        if (!is_aside && !add_column(columns, self, columns->left_out.count ? 0 : room))
             vector_push(&columns->left_out, name);
         if (count == 1)
             add_column(columns, (struct cost_column){COLUMN_SHARE, metric, "share"}, room);

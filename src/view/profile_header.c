@@ -25,8 +25,9 @@ static void add_total(struct text *line, const struct selection *selection,
     text_add(line, number_grouped(summary->totals[index]).text);
     if (selection->filtered) {
         uint64_t all = 0;
-        vector_each (value, &selection->profile->metrics.items[index].values)
-            all += *value;
+        for (uint32_t row = 0; row < selection->profile->rows.count; row++)
+            if (selection->profile->rows.items[row].kind == ROW_PLAIN)
+                all += profile_cost(selection->profile, row, index);
         text_add_format(line, " chosen from %s", number_grouped(all).text);
     }
 }
@@ -84,7 +85,11 @@ static void write_stacks(struct terminal *terminal, const struct summary *summar
     if (summary->guessed)
         text_add_format(&line, ", %s guessed",
                         number_percent(summary->guessed, summary->stacks).text);
-    if (summary->truncated)
+    if (summary->pruned)
+        text_add_format(&line,
+                        ", %s pruned from the tree (costs by function and call site are whole)",
+                        number_percent(summary->pruned, summary->stacks).text);
+    else if (summary->truncated)
         text_add_format(&line, ", %s truncated",
                         number_percent(summary->truncated, summary->stacks).text);
     write_paragraph(terminal, STYLE_PLAIN, &line);

@@ -142,7 +142,7 @@ static void write_hottest(struct terminal *out, const struct selection *selectio
 static void write_cuts(struct terminal *out, const struct profile *profile,
                        const struct summary *summary)
 {
-    if (!summary->truncated || summary->truncated * NOTABLE_CUT < summary->stacks)
+    if (!summary->cuts.count || summary->truncated * NOTABLE_CUT < summary->stacks)
         return;
     say(out, STYLE_WARNING, "Stacks are cut short at:");
     for (size_t i = 0; i < summary->cuts.count && i < CUTS_SHOWN; i++) {

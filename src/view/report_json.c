@@ -119,14 +119,14 @@ static void put_identity(json_t *object, enum report_kind kind, const struct rep
     }
 }
 
-static json_t *json_row(const struct profile *profile, enum report_kind kind,
+static json_t *json_row(const struct profile *profile, bool has_total, enum report_kind kind,
                         const struct report_row *row)
 {
     json_t *object = json_object();
     put(object, "name", json_text(row->name));
     put_identity(object, kind, row);
     put(object, "self", json_costs(profile, row->self));
-    if (profile_has_stacks(profile))
+    if (has_total)
         put(object, "total", json_costs(profile, row->total));
     if (row->uncalled)
         put(object, "uncalled", json_costs(profile, row->uncalled));
@@ -165,9 +165,11 @@ void report_view_json(struct terminal *terminal, const struct report_view *view)
     if (report->subjects.count)
         json_stream_array(&stream, "subjects");
     vector_each (subject, &report->subjects)
-        json_stream_element(&stream, json_row(profile, REPORT_FUNCTIONS, subject));
+        json_stream_element(&stream,
+                            json_row(profile, report->has_totals, REPORT_FUNCTIONS, subject));
     json_stream_array(&stream, "rows");
     for (size_t i = 0; i < report->rows.count && !terminal_is_gone(terminal); i++)
-        json_stream_element(&stream, json_row(profile, report->kind, &report->rows.items[i]));
+        json_stream_element(
+            &stream, json_row(profile, report->has_totals, report->kind, &report->rows.items[i]));
     json_stream_end(&stream);
 }

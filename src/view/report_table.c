@@ -64,7 +64,10 @@ static void measure_details(struct layout *layout)
 static struct number format_count(const struct layout *layout, const struct report_row *row,
                                   size_t metric)
 {
-    uint64_t count = counts_of(layout, row)[metric];
+    /* How often it was called says more than how many calls were made within. */
+    bool is_calls =
+        metric && string_equals(layout->profile->metrics.items[metric].name, METRIC_CALLS);
+    uint64_t count = is_calls ? row->self[metric] : counts_of(layout, row)[metric];
     if (!count)
         return (struct number){""};
     return metric < layout->exact_count ? number_grouped(count) : number_brief(count);
@@ -92,8 +95,8 @@ static bool measure(struct layout *layout)
 static void fit(struct layout *layout)
 {
     const struct report *report = layout->table->view->report;
-    layout->has_total = profile_has_stacks(layout->profile) && report->kind != REPORT_THREADS &&
-                        report->kind != REPORT_PROCESSES;
+    layout->has_total =
+        report->has_totals && report->kind != REPORT_THREADS && report->kind != REPORT_PROCESSES;
     layout->total_first = layout->has_total && report->order == ORDER_BY_TOTAL;
     layout->has_details = layout->table->detail_title;
     layout->metric_count = layout->exact_count = layout->wanted_count;
