@@ -5,7 +5,7 @@
 
 file(GLOB runtime_sources CONFIGURE_DEPENDS src/runtime/*.c src/runtime/*.S)
 foreach(shared base/map base/memory base/text base/vector base/cursor base/executable
-               x86/decode x86/effects x86/emit x86/lift x86/zydis)
+               x86/access x86/decode x86/effects x86/emit x86/lift x86/zydis)
   list(APPEND runtime_sources src/${shared}.c)
 endforeach()
 
@@ -18,6 +18,9 @@ if(ASMSCOPE_SANITIZE)
   target_compile_options(runtime PRIVATE -fsanitize=undefined -fsanitize-undefined-trap-on-error)
 endif()
 target_link_libraries(runtime ${Zydis_LIBRARY})
+# Translated code calls these without saving the program's vector registers.
+set_source_files_properties(src/runtime/shadow.c src/runtime/shortcut.c src/runtime/contexts.c
+  PROPERTIES COMPILE_OPTIONS "-mgeneral-regs-only;-ffreestanding")
 
 target_sources(core PRIVATE src/count/runtime_image.S)
 add_dependencies(core runtime)

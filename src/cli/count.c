@@ -12,10 +12,14 @@ static struct error *run(struct invocation *call)
     const struct arguments *arguments = &call->arguments;
     const char *path = arguments_string(arguments, "output");
     TRY(profile_output_check(path, arguments->operands));
+    bool has_graph =
+        arguments_flag(arguments, "call-graph") || arguments_flag(arguments, "contexts");
     struct counter_options options = {
         .launch.command = arguments->operands,
         .launch.cache_size = arguments_real(arguments, "cache-size") * MEBIBYTE,
         .launch.keeps_randomisation = arguments_flag(arguments, "aslr"),
+        .launch.contexts = has_graph ? arguments_number(arguments, "contexts") : 0,
+        .launch.only = arguments_string(arguments, "only"),
         .with_sources = !arguments_flag(arguments, "no-source"),
         .with_all_lines = arguments_flag(arguments, "all-lines"),
     };
@@ -33,14 +37,14 @@ static struct error *run(struct invocation *call)
 
     struct counter_outcome outcome = {0};
     TRY(counter_run(counter, &outcome));
-    CLEANUP(error_destroyp) struct error *failure = outcome.failure;
+    CLEANUP(error_destroyp) struct error *failure = outcome.failure, *absence = outcome.absence;
     warnings_add_all(&call->warnings, &profile.warnings);
     if (failure)
         warnings_add(&profile.warnings, "a process was ended early: %s", failure->message);
     TRY(native_writer_finish(writer, &profile));
     call->status = outcome.end.status;
-    if (arguments_flag(arguments, "quiet"))
-        return TAKE(failure);
+    if (arguments_flag(arguments, "quiet") || absence)
+        return failure ? TAKE(failure) : TAKE(absence);
 
     CLEANUP(freep) char *next = profile_output_next_command("annotate", path);
     recording_view(invocation_messages(call),
@@ -65,14 +69,20 @@ const struct command count_command = {
         "often it ran (Ir), its data reads and writes (Dr, Dw), and its conditional and indirect "
         "branches (Bc, Bi); also how often each conditional branch was taken (Bct). The program "
         "needs no rebuilding, and runs the same instructions as it does alone.",
-        "Read the profile with annotate and report. It holds the code that ran, but no call "
-        "stacks. The file that it replaces is kept as FILE.old.",
+        "Read the profile with annotate and report. It holds the code that ran, and with -g "
+        "who called it. The file that it replaces is kept as FILE.old.",
         "The exit status is the program's, or 128 plus the signal that ended it. It is 125 if "
         "counting fails, 126 if the program cannot be run, and 127 if it is not found."),
-    .examples = EXAMPLES({"asmscope count -- ./app input.txt", "Count a run into asmscope.data"},
-                         {"asmscope count -o make.data -- make", "Every process of a build"}),
+    .examples =
+        EXAMPLES({"asmscope count -- ./app input.txt", "Count a run into asmscope.data"},
+                 {"asmscope count -g --only solve -- ./app", "Calls too, without the set-up"},
+                 {"asmscope count -o make.data -- make", "Every process of a build"}),
     .options = OPTIONS(
         {"output", 'o', "FILE", "Write the profile to FILE", .fallback = DEFAULT_PROFILE},
+        {"call-graph", 'g', NULL, "Also count calls, and total costs by function and call site"},
+        {"only", 0, "FUNCTION", "Count only while FUNCTION is on the stack"},
+        {"contexts", 0, "N", "As -g, whose tree is whole up to N chains of calls in a thread",
+         .fallback = "50000", .minimum = 1, .maximum = 4000000},
         {"aslr", 0, NULL, "Keep address randomisation on, though it can move the counts"},
         {"cache-size", 0, "MIB", "Keep up to MIB mebibytes of translated code in each process",
          .fallback = "256", .minimum = 0.25, .maximum = 1024, .fractional = true},

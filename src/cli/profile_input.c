@@ -25,9 +25,9 @@ struct error *profile_input_need_stacks(const struct profile_input *input,
 {
     if (profile_has_stacks(&input->profile))
         return NULL;
-    return error_new(
-        "%s has no call stacks, so it knows no callers or totals; `asmscope record` takes them",
-        arguments_string(&call->arguments, "input"));
+    return error_new("%s has no call stacks, so it knows no callers or totals; `asmscope record` "
+                     "and `asmscope count -g` take them",
+                     arguments_string(&call->arguments, "input"));
 }
 
 void profile_input_deinit(struct profile_input *input)

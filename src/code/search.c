@@ -206,7 +206,7 @@ static void mark_namesakes(struct search *search)
         if (finding->copy)
             break;
         uint32_t id = interner_add(&names, name_of(finding), strlen(name_of(finding)));
-        if (id == firsts.count)
+        if (id >= firsts.count)
             vector_push(&firsts, finding);
         else
             finding->has_namesake = firsts.items[id]->has_namesake = true;
@@ -234,6 +234,15 @@ struct error *search_library(struct search *search, struct library *library, con
         return NULL;
     return search->line.file ? absence_of_line(library, &search->line)
                              : absence_of_function(library, pattern);
+}
+
+void search_module(struct search *search, struct module *module, const char *text)
+{
+    CLEANUP(pattern_destroyp) struct pattern *pattern = pattern_create(text);
+    read_line_operand(search, text);
+    seek(&(struct seeker){search, pattern, .module = module});
+    vector_sort(&search->findings, compare_findings);
+    drop_repeats(search, true);
 }
 
 void search_deinit(struct search *search)

@@ -29,6 +29,10 @@ struct search {
  */
 struct error *search_library(struct search *search, struct library *library, const char *text,
                              bool with_copies);
+
+/* The same in one module, with copies. It spends no time on explaining that it found nothing. */
+void search_module(struct search *search, struct module *module, const char *text);
+
 void search_deinit(struct search *search);
 
 /*

@@ -123,6 +123,19 @@ struct error *catalogue_add_sites(struct catalogue *catalogue, const struct plac
     return NULL;
 }
 
+struct error *catalogue_site_at(struct catalogue *catalogue, struct backing *backing,
+                                link_addr address, uint32_t *site)
+{
+    struct bytes code = image_code_at(module_image(backing->module), address);
+    if (code.size)
+        code.size = x86_accesses(code).length;
+    CLEANUP(vector_deinit) id_vector sites = {0};
+    TRY(add_from_file(catalogue, backing, address, &code, &sites));
+    if (sites.count)
+        *site = sites.items[0];
+    return NULL;
+}
+
 struct error *catalogue_catch_up(struct catalogue *catalogue)
 {
     struct profile *profile = catalogue->ledger->profile;

@@ -36,6 +36,10 @@ void catalogue_deinit(struct catalogue *catalogue);
 struct error *catalogue_add_sites(struct catalogue *catalogue, const struct placement *placement,
                                   struct run_addr start, struct bytes code, id_vector *sites);
 
+/* The site of the file's instruction at `address`, run or not. `site` stays if there is none. */
+struct error *catalogue_site_at(struct catalogue *catalogue, struct backing *backing,
+                                link_addr address, uint32_t *site);
+
 /* Does what was put off, and puts off no more. It must come before any site is checkpointed. */
 struct error *catalogue_catch_up(struct catalogue *catalogue);
 

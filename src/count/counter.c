@@ -31,16 +31,16 @@ struct counter {
     struct ledger ledger;
     struct catalogue catalogue;
     size_t saved_sites;
+    struct directory *directory;
     struct follower *follower;
     uint64_t start_time;
-    sem_t ended;
+    atomic_bool has_ended;
 };
 
 struct error *counter_prepare(const struct counter_options *options, struct counter **prepared)
 {
     CLEANUP(counter_destroyp) struct counter *counter = memory_zeroed(1, sizeof *counter);
     counter->options = options;
-    sem_init(&counter->ended, 0, 0);
     TRY(launch_init(&counter->launch, &options->launch));
     *prepared = TAKE(counter);
     return NULL;
@@ -54,7 +54,12 @@ struct error *counter_start(struct counter *counter, struct profile *profile,
     warnings_add_all(&profile->warnings, &counter->launch.warnings);
     ledger_init(&counter->ledger, profile);
     catalogue_init(&counter->catalogue, &counter->ledger, sink, counter->options->with_sources);
-    counter->follower = follower_create(&counter->launch, &counter->catalogue);
+    const struct launch_options *options = &counter->options->launch;
+    if (options->contexts)
+        graph_add_metric(&counter->ledger);
+    if (options->contexts || options->only)
+        counter->directory = directory_create(&counter->launch, &counter->catalogue, options->only);
+    counter->follower = follower_create(&counter->launch, &counter->catalogue, counter->directory);
     TRY(sink.checkpoint(sink.context, profile));
     counter->start_time = clock_now(CLOCK_MONOTONIC);
     return child_release(counter->launch.child);
@@ -65,11 +70,13 @@ static uint64_t elapsed(const struct counter *counter)
     return clock_now(CLOCK_MONOTONIC) - counter->start_time;
 }
 
+/* A runtime that waits for an answer cuts the time short. */
 static bool ends_within(struct counter *counter, uint64_t nanoseconds)
 {
     uint64_t until = clock_now(CLOCK_MONOTONIC) + nanoseconds;
     struct timespec time = {(time_t)(until / SECOND), (long)(until % SECOND)};
-    return sem_clockwait(&counter->ended, CLOCK_MONOTONIC, &time) == 0;
+    sem_clockwait(&counter->launch.header->bell, CLOCK_MONOTONIC, &time);
+    return counter->has_ended;
 }
 
 static struct error *save(struct counter *counter)
@@ -118,7 +125,11 @@ static void *follow(void *context)
     uint64_t due = FIRST_CHECKPOINT;
     for (uint64_t sleep = SHORTEST_SLEEP; !ends_within(counter, sleep);) {
         bool found_news = false;
-        TRY(keep_up(counter, &due, &found_news));
+        struct error *error = keep_up(counter, &due, &found_news);
+        if (error) {
+            launch_stop_answering(&counter->launch);
+            return error;
+        }
         sleep = found_news ? SHORTEST_SLEEP : MIN(2 * sleep, LONGEST_SLEEP);
     }
     return NULL;
@@ -127,8 +138,9 @@ static void *follow(void *context)
 static bool is_short_run(const struct profile *profile)
 {
     uint64_t instructions = 0;
-    vector_each (count, &profile->metrics.items[COUNT_IR].values)
-        instructions += *count;
+    for (uint32_t row = 0; row < profile->rows.count; row++)
+        if (profile->rows.items[row].kind == ROW_PLAIN)
+            instructions += profile_cost(profile, row, COUNT_IR);
     return instructions < SHORT_RUN_INSTRUCTIONS;
 }
 
@@ -141,6 +153,8 @@ static struct error *finish(struct counter *counter, struct counter_outcome *out
     TRY(catalogue_catch_up(&counter->catalogue));
     TRY(catalogue_settle(&counter->catalogue));
     outcome->failure = follower_take_failure(counter->follower);
+    if (counter->directory)
+        outcome->absence = directory_review_choice(counter->directory);
     if (truncation_was_met())
         warnings_add(&profile->warnings, "a binary or debug file was cut short while it was being "
                                          "read, so names or lines may be missing; count again");
@@ -157,7 +171,8 @@ struct error *counter_run(struct counter *counter, struct counter_outcome *outco
         return error_new("cannot start a thread: %s; check `ulimit -u`", strerror(cause));
     child_wait(counter->launch.child, &outcome->end);
     uint64_t ran_for = elapsed(counter);
-    sem_post(&counter->ended);
+    counter->has_ended = true;
+    sem_post(&counter->launch.header->bell);
     void *error;
     pthread_join(thread, &error);
     TRY(error);
@@ -171,9 +186,9 @@ struct error *counter_run(struct counter *counter, struct counter_outcome *outco
 void counter_destroy(struct counter *counter)
 {
     follower_destroyp(&counter->follower);
+    directory_destroyp(&counter->directory);
     catalogue_deinit(&counter->catalogue);
     ledger_deinit(&counter->ledger);
     launch_deinit(&counter->launch);
-    sem_destroy(&counter->ended);
     free(counter);
 }

@@ -20,6 +20,7 @@ struct counter_outcome {
     bool children_run_on;  /* Processes that the command started have outlived it. */
     bool lacks_lines;      /* The run was too short to be worth the system's debug files. */
     struct error *failure; /* Why the runtime ended some process early, or NULL. The caller's. */
+    struct error *absence; /* Why --only has chosen nothing, or NULL. The caller's. */
 };
 
 struct counter;

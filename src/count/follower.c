@@ -29,11 +29,15 @@ struct follower {
     uint64_t next_roll_call;
 };
 
-struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue)
+struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue,
+                                 struct directory *directory)
 {
     struct follower *follower = memory_get(sizeof *follower);
-    *follower = (struct follower){launch->header, .reader = {catalogue},
-                                  .harvester = {catalogue->ledger, launch->shared}};
+    *follower = (struct follower){
+        launch->header, .reader = {catalogue, directory},
+        .harvester = {catalogue->ledger,
+                      launch->shared,
+                      {catalogue->ledger, directory, launch->shared, launch->header->contexts}}};
     return follower;
 }
 
@@ -175,7 +179,7 @@ struct error *follower_advance(struct follower *follower, bool *found_news)
     uint32_t count = follower->header->journal_count;
     while (follower->journals.count < MIN(count, JOURNAL_LIMIT)) {
         vector_push(&follower->open, follower->journals.count);
-        vector_push(&follower->journals, {0});
+        vector_push(&follower->journals, {follower->journals.count});
     }
     uint64_t now = clock_now(CLOCK_MONOTONIC);
     bool calls_roll = now >= follower->next_roll_call;
@@ -197,6 +201,8 @@ struct error *follower_advance(struct follower *follower, bool *found_news)
             close_journal(follower, *number, clock_now(CLOCK_MONOTONIC));
         else
             follower->open.items[still_open++] = *number;
+        if (follower->reader.directory && (journal->is_lost || journal->closed_at))
+            directory_refuse(follower->reader.directory, *number);
     }
     follower->open.count = still_open;
     retire_old_journals(follower, clock_now(CLOCK_MONOTONIC));
@@ -218,7 +224,7 @@ struct error *follower_settle(struct follower *follower, bool *still_running)
     vector_each (number, &follower->closed)
         if (follower->journals.items[*number].consumed < written_size(follower, *number))
             journal_lose(&follower->journals.items[*number], profile_of(follower));
-    return NULL;
+    return follower->reader.directory ? directory_take_error(follower->reader.directory) : NULL;
 }
 
 struct error *follower_take_failure(struct follower *follower)

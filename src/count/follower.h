@@ -10,8 +10,9 @@
 
 struct follower;
 
-/* The launch and the catalogue must outlive it. */
-struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue);
+/* All three must outlive it. `directory` is NULL unless the run tracks calls. */
+struct follower *follower_create(const struct launch *launch, struct catalogue *catalogue,
+                                 struct directory *directory);
 void follower_destroy(struct follower *follower);
 DEFINE_CLEANUP(struct follower, follower_destroy)
 

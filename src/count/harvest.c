@@ -51,9 +51,16 @@ void harvest_thread(const struct harvester *harvester, const struct legend *lege
                      "the counters of a thread could not be read, so the counts are too low");
     book(harvester, legend, thread, POSTING_CHARGE);
 
+    const struct graph_reader *graphs = &harvester->graphs;
+    graph_refund(graphs, &thread->booked_graph);
+    if (graphs->contexts)
+        graph_book(graphs, thread->counters_offset + COUNTERS_SIZE, thread->booked_on,
+                   thread->has_ended ? NULL : &thread->booked_graph);
+
     if (thread->has_ended) {
         thread->is_closed = true;
         vector_deinit(&thread->booked);
-        harvest_discard(harvester->shared, thread->counters_offset, COUNTERS_SIZE);
+        harvest_discard(harvester->shared, thread->counters_offset,
+                        COUNTERS_SIZE + graph_size(graphs->contexts));
     }
 }

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "count/graph.h"
 #include "count/legend.h"
 
 struct counted_thread {
@@ -14,12 +15,14 @@ struct counted_thread {
     uint64_t counters_offset;
     bool has_ended, is_closed;
     VECTOR(uint64_t) booked; /* Its counters at the provisional booking. */
-    uint32_t booked_on;      /* The profile's thread. */
+    booked_rows booked_graph;
+    uint32_t booked_on; /* The profile's thread. */
 };
 
 struct harvester {
     struct ledger *ledger;
     int shared;
+    struct graph_reader graphs;
 };
 
 /* A thread that has ended is then closed, and its counters are given back to the system. */

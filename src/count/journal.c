@@ -74,6 +74,17 @@ static void update_thread(struct journal *journal, const struct record_thread_na
     thread->has_ended |= record->header.kind == RECORD_THREAD_END;
 }
 
+static void add_region(struct journal *journal, const struct record_region *record,
+                       const struct journal_reader *reader)
+{
+    struct placement placement =
+        backings_place(&reader->catalogue->backings, record, journal->process.process_id);
+    legend_add_region(journal->legend, placement);
+    uint32_t number = journal->process.inherited_regions + journal->region_count++;
+    if (reader->directory && *record->path)
+        directory_answer(reader->directory, journal->number, number, placement.backing);
+}
+
 static void add_message(const struct journal *journal, const struct record_message *message,
                         struct journal_reader *reader)
 {
@@ -105,8 +116,7 @@ struct error *journal_apply(struct journal *journal, const struct record *record
         update_thread(journal, whole);
         break;
     case RECORD_REGION:
-        legend_add_region(journal->legend,
-                          backings_place(&catalogue->backings, whole, journal->process.process_id));
+        add_region(journal, whole, reader);
         break;
     case RECORD_BLOCK:
         return legend_add_block(journal->legend, catalogue, whole);
@@ -146,8 +156,10 @@ void journal_harvest(struct journal *journal, const struct harvester *harvester,
 
 void journal_retire(struct journal *journal)
 {
-    vector_each (thread, &journal->threads)
+    vector_each (thread, &journal->threads) {
         vector_deinit(&thread->booked);
+        vector_deinit(&thread->booked_graph);
+    }
     vector_deinit(&journal->threads);
     legend_release(TAKE(journal->legend));
 }

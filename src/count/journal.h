@@ -7,6 +7,7 @@
 #include "count/harvest.h"
 
 struct journal {
+    uint32_t number, region_count;
     uint64_t consumed;
     struct record_process process;
     struct legend *legend; /* NULL before its first record, and once it is retired. */
@@ -21,7 +22,8 @@ struct journal {
 /* What journals are read into. */
 struct journal_reader {
     struct catalogue *catalogue;
-    struct error *failure; /* The first that a runtime has reported. */
+    struct directory *directory; /* NULL unless the run tracks calls. */
+    struct error *failure;       /* The first that a runtime has reported. */
 };
 
 /* Any record but the first, whose `size` bytes are all there. Fails only if the catalogue does. */

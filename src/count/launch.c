@@ -116,7 +116,7 @@ static void adjust_own_process(void)
     (void)signal(SIGXFSZ, SIG_IGN);
 }
 
-static struct error *fill_memory_files(struct launch *launch, uint64_t cache_size)
+static struct error *fill_memory_files(struct launch *launch, const struct launch_options *options)
 {
     if (ftruncate(launch->shared, SHARED_FILE_SIZE) != 0 ||
         !file_write_all(launch->runtime, runtime_image_start,
@@ -129,9 +129,15 @@ static struct error *fill_memory_files(struct launch *launch, uint64_t cache_siz
     if (header == MAP_FAILED)
         return error_new("cannot map memory for the counters: %s; raise `ulimit -v`",
                          strerror(errno));
-    header->cache_size = cache_size;
+    header->cache_size = options->cache_size;
+    header->contexts = options->contexts;
+    header->is_selective = options->only;
+    sem_init(&header->bell, true, 0);
     header->free_offset = roundup(sizeof *header, PAGE_SIZE);
     launch->header = header;
+    if (fcntl(launch->shared, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0)
+        return error_new("cannot lock the memory file that holds the counters: %s",
+                         strerror(errno));
     return NULL;
 }
 
@@ -143,11 +149,17 @@ struct error *launch_init(struct launch *launch, const struct launch_options *op
         return error_new("cannot make a memory file: %s; check `ulimit -n`", strerror(errno));
     TRY(create_child(launch, options));
     adjust_own_process();
-    return fill_memory_files(launch, options->cache_size);
+    return fill_memory_files(launch, options);
+}
+
+void launch_stop_answering(const struct launch *launch)
+{
+    fcntl(launch->shared, F_SETLK, &(struct flock){.l_type = F_UNLCK});
 }
 
 void launch_deinit(struct launch *launch)
 {
+    launch_stop_answering(launch);
     child_destroyp(&launch->child);
     if (launch->header)
         munmap(launch->header, sizeof *launch->header);

@@ -11,6 +11,8 @@ struct launch_options {
     char *const *command; /* Ends with NULL. */
     uint64_t cache_size;
     bool keeps_randomisation;
+    uint32_t contexts; /* As in the shared header. */
+    const char *only;  /* The functions to count, with all that they call; or NULL. */
 };
 
 struct launch {
@@ -22,6 +24,9 @@ struct launch {
 
 /* Refuses what the runtime cannot run. Even after a failure, the launch must be deinitialised. */
 struct error *launch_init(struct launch *launch, const struct launch_options *options);
+
+/* Tells the runtimes that they need wait for no more answers. */
+void launch_stop_answering(const struct launch *launch);
 
 /* A command that still runs is left to finish, and waited for. */
 void launch_deinit(struct launch *launch);

@@ -4,7 +4,7 @@
 
 void ledger_init(struct ledger *ledger, struct profile *profile)
 {
-    static const struct metric metrics[COUNT_METRICS] = {
+    static const struct metric metrics[] = {
         [COUNT_IR] = {METRIC_RUNS, "instructions", METRIC_EXACT},
         [COUNT_DR] = {"Dr", "data reads", METRIC_EXACT},
         [COUNT_DW] = {"Dw", "data writes", METRIC_EXACT},
@@ -27,15 +27,14 @@ void ledger_deinit(struct ledger *ledger)
 uint32_t ledger_add_site(struct ledger *ledger, const struct location *location,
                          struct access_summary does)
 {
-    vector_push(&ledger->sites, {does});
     vector_push(&ledger->gathered, {0});
-    return profile_append_frame(ledger->profile, location);
+    return vector_push(&ledger->sites, {does, profile_append_frame(ledger->profile, location)});
 }
 
-static uint32_t row_of(struct ledger *ledger, uint32_t site, uint32_t thread)
+uint32_t ledger_row(struct ledger *ledger, uint32_t site, uint32_t thread)
 {
     struct profile *profile = ledger->profile;
-    struct profile_row row = {thread, site, STACK_NOT_TAKEN};
+    struct profile_row row = {thread, ledger->sites.items[site].stack, STACK_NOT_TAKEN};
     uint32_t *first = &ledger->sites.items[site].first_row;
     if (!*first)
         *first = profile_append_row(profile, row) + 1;
@@ -60,7 +59,7 @@ static void post_site(struct ledger *ledger, uint32_t site, uint32_t thread, enu
         [COUNT_BI] = does.branch == BRANCH_INDIRECT ? sum.runs : 0,
         [COUNT_BCT] = is_conditional ? MAX(sum.runs - sum.extra, 0) : 0,
     };
-    uint32_t row = row_of(ledger, site, thread);
+    uint32_t row = ledger_row(ledger, site, thread);
     for (uint32_t metric = 0; metric < COUNT_METRICS; metric++)
         if (costs[metric])
             profile_add_cost(ledger->profile, row, metric, costs[metric] * posting);

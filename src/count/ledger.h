@@ -1,8 +1,8 @@
 /*
  * The ledger holds every instruction that any process has run, once, and books counts on them.
  *
- * Such an instruction is a site. Its number is also that of its location and of its stack in the
- * profile, whose tables the ledger alone extends.
+ * Such an instruction is a site. Its number is also that of its location in the profile, whose
+ * locations the ledger alone extends.
  *
  * A thread's counts are first gathered by site, since blocks overlap and some counters take away
  * from others. Posting then turns them into the metrics of that thread's rows.
@@ -14,11 +14,21 @@
 
 enum { NO_SITE = UINT32_MAX };
 
-/* The profile's metrics, in their order. */
-enum count_metric { COUNT_IR, COUNT_DR, COUNT_DW, COUNT_BC, COUNT_BI, COUNT_BCT, COUNT_METRICS };
+/* The profile's metrics, in their order. The last is there only with graphs. */
+enum count_metric {
+    COUNT_IR,
+    COUNT_DR,
+    COUNT_DW,
+    COUNT_BC,
+    COUNT_BI,
+    COUNT_BCT,
+    COUNT_CALLS,
+    COUNT_METRICS,
+};
 
 struct site {
     struct access_summary does;
+    uint32_t stack;     /* Of this one frame. */
     uint32_t first_row; /* Plus one. Most sites have no other, and so need no index. */
 };
 
@@ -41,6 +51,8 @@ void ledger_deinit(struct ledger *ledger);
 /* The location must be new. */
 uint32_t ledger_add_site(struct ledger *ledger, const struct location *location,
                          struct access_summary does);
+
+uint32_t ledger_row(struct ledger *ledger, uint32_t site, uint32_t thread);
 
 static inline void ledger_gather(struct ledger *ledger, uint32_t site, struct gathered more)
 {

@@ -13,10 +13,13 @@
  */
 #pragma once
 
+#include <semaphore.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define SHARED_FILE_SIZE (UINT64_C(1) << 60)
+#define NO_MORE_ANSWERS UINT32_MAX
 
 enum {
     JOURNAL_LIMIT = 1 << 22, /* Forks and execs in one run. */
@@ -39,13 +42,25 @@ enum runtime_argument {
 struct shared_journal {
     uint64_t offset;       /* In the file. Valid once `size` is not 0. */
     _Atomic uint64_t size; /* Of its whole records. */
+
+    /*
+     * If the run tracks calls, the runtime waits after the record of each region that has a path.
+     * asmscope answers with the function spans of that file (count/call_graph.h), in order.
+     */
+    _Atomic uint32_t answered; /* A futex: the region's number plus one, or NO_MORE_ANSWERS. */
+    uint32_t span_count;
+    uint64_t spans_offset; /* In the file. */
 };
 
 struct shared_header {
     /* Set before the first process starts. */
     uint64_t cache_size;          /* Of each process's translated code. */
     _Atomic uint64_t free_offset; /* A multiple of the page size, past this header. */
+    uint32_t contexts;            /* How many each graph keeps for sure; 0 for no graphs. */
+    bool is_selective;            /* Only chosen functions, and what they call, are counted. */
 
+    /* Wakes asmscope, which holds a lock on the file for as long as it answers. */
+    sem_t bell;
     _Atomic uint32_t journal_count;
     struct shared_journal journals[JOURNAL_LIMIT];
 };
@@ -89,7 +104,7 @@ struct record_process {
 struct record_thread {
     struct record header;
     int32_t process_id, thread_id;
-    uint64_t counters_offset; /* In the file. */
+    uint64_t counters_offset; /* In the file. Its graph, if any, follows its counters. */
     char name[TASK_NAME_SIZE];
 };
 

@@ -51,9 +51,19 @@ static const uint8_t *emit_entry_to_runtime(uint32_t exit)
     return start;
 }
 
+static size_t table_size(void)
+{
+    return tracking.is_selective ? 2 * TABLE_COUNT : TABLE_COUNT;
+}
+
+static size_t table_index(const struct block *block)
+{
+    return block->address % TABLE_COUNT + (block->is_idle ? TABLE_COUNT : 0);
+}
+
 static void empty_table(void)
 {
-    for (size_t i = 0; i < TABLE_COUNT; i++)
+    for (size_t i = 0, size = table_size(); i < size; i++)
         *(const uint8_t *volatile *)&cache.table[i] = cache.miss;
 }
 
@@ -73,12 +83,12 @@ void cache_init(uint64_t size)
     cache.step_limit = size / sizeof *cache.steps;
     cache.blocks = reserve(0, cache.block_limit * sizeof *cache.blocks, 0);
     cache.steps = reserve(0, cache.step_limit * sizeof *cache.steps, 0);
-    cache.chains = reserve(0, TABLE_COUNT * sizeof(struct block *), 0);
+    cache.chains = reserve(0, table_size() * sizeof(struct block *), 0);
     /* Last, so that the program and its libraries are mapped within reach of a relative operand. */
     cache.start = reserve(0, size, PROT_EXEC);
     cache.cold_start = cache.start + size / 4 * 3;
     cache.end = cache.start + size;
-    cache.table = reserve(TABLE_ADDRESS, TABLE_COUNT * sizeof *cache.table, 0);
+    cache.table = reserve(TABLE_ADDRESS, table_size() * sizeof *cache.table, 0);
     if ((uintptr_t)cache.table != TABLE_ADDRESS)
         journal_fail(0, 0, "the program is linked at 0x%x, which the translator needs",
                      TABLE_ADDRESS);
@@ -86,7 +96,7 @@ void cache_init(uint64_t size)
     if (size > 2 * HUGE_PAGE_BYTES)
         KERNEL(madvise, cache.start + HUGE_PAGE_BYTES / 2,
                cache.cold_start - cache.start - HUGE_PAGE_BYTES / 2, MADV_HUGEPAGE);
-    KERNEL(madvise, cache.table, TABLE_COUNT * sizeof *cache.table, MADV_POPULATE_WRITE);
+    KERNEL(madvise, cache.table, table_size() * sizeof *cache.table, MADV_POPULATE_WRITE);
     start_afresh();
     empty_table();
 }
@@ -97,15 +107,20 @@ void cache_share(bool is_shared)
 }
 
 /* No address of a program has its top byte set. */
-static uint64_t key_of(uint64_t address, uint8_t fallen_length)
+static uint64_t pack(struct block_key key)
 {
-    return address ^ (uint64_t)fallen_length << 56;
+    return key.address ^ (uint64_t)key.fallen_length << 56 ^ (uint64_t)key.is_idle << 63;
 }
 
-struct block *cache_find(uint64_t address, uint8_t fallen_length)
+static uint64_t key_of(const struct block *block)
 {
-    struct block *block = map_get(&cache.by_key, key_of(address, fallen_length)).pointer;
-    return block && block->address == address ? block : NULL;
+    return pack((struct block_key){block->address, block->fallen_length, block->is_idle});
+}
+
+struct block *cache_find(struct block_key key)
+{
+    struct block *block = map_get(&cache.by_key, pack(key)).pointer;
+    return block && block->address == key.address ? block : NULL;
 }
 
 struct cache_exit cache_exit_of(uint32_t number)
@@ -116,16 +131,21 @@ struct cache_exit cache_exit_of(uint32_t number)
                                number % EXITS_PER_BLOCK, cache.generation};
 }
 
+static uint32_t exit_number(const struct block *block, unsigned which)
+{
+    return (block - cache.blocks + 1) * EXITS_PER_BLOCK + which;
+}
+
 const uint8_t *cache_emit_stub(const struct block *block, unsigned which)
 {
-    return emit_entry_to_runtime((block - cache.blocks + 1) * EXITS_PER_BLOCK + which);
+    return emit_entry_to_runtime(exit_number(block, which));
 }
 
 static void aim_exit(struct exit *exit, struct block *to)
 {
     exit->linked = to;
     if (exit->distance)
-        aim(exit->distance, to ? to->host : exit->stub);
+        aim(exit->distance, !to ? exit->stub : exit->departs ? to->entrance : to->host);
 }
 
 /* With every link undone, each thread soon comes to the runtime, and waits there for the lock. */
@@ -134,7 +154,7 @@ static void flush(void)
     for (size_t i = 0; i < cache.block_count; i++) {
         array_each (exit, cache.blocks[i].exits)
             aim_exit(exit, NULL);
-        cache.chains[cache.blocks[i].address % TABLE_COUNT] = NULL;
+        cache.chains[table_index(&cache.blocks[i])] = NULL;
     }
     empty_table();
     for (struct thread *thread = threads(); thread; thread = thread->next)
@@ -153,10 +173,11 @@ static void make_room(void)
         flush();
 }
 
-static struct exit *live_exit(struct cache_exit from)
+static struct exit *live_exit(struct cache_exit from, const struct block *to)
 {
     if (!from.block || from.generation != cache.generation || from.which > EXIT_SECOND ||
-        from.block->is_discarded || from.block->exits[from.which].is_system_call)
+        from.block->is_discarded || from.block->is_idle != to->is_idle ||
+        from.block->exits[from.which].is_system_call)
         return NULL;
     return &from.block->exits[from.which];
 }
@@ -198,28 +219,64 @@ static void emit_check(struct block *block)
     emit_load(out, RAX, THREAD_SPILLS + sizeof(uint64_t));
 }
 
-struct cache_room cache_begin(uint64_t address, uint8_t fallen_length, bool may_change,
+/* The runtime's stack is free while the thread is in the cache. */
+static void emit_arrival(const struct block *block)
+{
+    struct emitter *out = &cache.hot;
+    emit_store(out, THREAD_RSP, RSP);
+    emit_load(out, RSP, THREAD_STACK_TOP);
+    emit_push_number(out, (int32_t)exit_number(block, EXIT_ENTRANCE));
+    emit_push_number(out, (int32_t)block->destination);
+    emit_call_through(out, THREAD_ARRIVE);
+    emit_load(out, RSP, THREAD_RSP);
+}
+
+/* A block that is first reached from its own function is likely a case of a switch. */
+static void emit_entrance(struct block *block)
+{
+    struct emitter *out = &cache.hot;
+    uint32_t function = block->destination / DESTINATION_UNIT;
+    block->entrance = out->at;
+    if (thread_self()->shadow.departure != function) {
+        emit_arrival(block);
+        return;
+    }
+    emit_store(out, THREAD_SPILLS, RCX);
+    emit_load_number(out, RCX, offsetof(struct thread, shadow.departure));
+    emit_offset(out, RCX, RCX, -(int32_t)function);
+    uint8_t *is_within = emit_skip_if_rcx_is_zero(out);
+    emit_load(out, RCX, THREAD_SPILLS);
+    emit_arrival(block);
+    land(out, is_within);
+    emit_load(out, RCX, THREAD_SPILLS);
+}
+
+struct cache_room cache_begin(struct block_key key, uint32_t destination, bool may_change,
                               struct cache_exit from, bool is_indirect)
 {
     make_room();
     struct block *block = &cache.blocks[cache.block_count];
-    *block = (struct block){.address = address,
+    *block = (struct block){.address = key.address,
                             .steps = &cache.steps[cache.step_count],
-                            .fallen_length = fallen_length,
+                            .fallen_length = key.fallen_length,
+                            .is_idle = key.is_idle,
+                            .destination = destination,
                             .may_change = may_change};
-    struct exit *exit = live_exit(from);
+    struct exit *exit = live_exit(from, block);
     if (exit && !may_change && fall_through(from.block, exit))
         block->falls_from = from.block;
     else if (is_indirect)
         emit_check(block);
+    if (destination && (is_indirect || (exit && exit->departs)))
+        emit_entrance(block);
     block->host = cache.hot.at;
     return (struct cache_room){block, &cache.hot, &cache.cold, &cache.steps[cache.step_count],
-                               cache.table};
+                               cache.table + (key.is_idle ? TABLE_COUNT : 0)};
 }
 
 static void link_exit(struct exit *exit, struct block *to)
 {
-    if (exit->linked || !exit->distance || exit->is_system_call)
+    if (exit->linked || !exit->distance || exit->is_system_call || (exit->departs && !to->entrance))
         return;
     exit->next_incoming = to->incoming;
     to->incoming = exit;
@@ -230,29 +287,48 @@ void cache_end(struct block *block)
 {
     cache.step_count += block->step_count;
     cache.block_count++;
-    map_slot(&cache.by_key, key_of(block->address, block->fallen_length))->pointer = block;
+    map_slot(&cache.by_key, key_of(block))->pointer = block;
     array_each (exit, block->exits) {
-        struct block *to = exit->distance ? cache_find(exit->target, exit->fallen_length) : NULL;
+        struct block_key key = {exit->target, exit->fallen_length, block->is_idle};
+        struct block *to = exit->distance ? cache_find(key) : NULL;
         if (to)
             link_exit(exit, to);
     }
 }
 
+/* Without room for a few more instructions, a link is left until after the flush. */
+static bool has_spare_room(void)
+{
+    return cache.cold_start - cache.hot.at >= BLOCK_CODE_LIMIT / 2;
+}
+
+/* For a block that was first reached in another way. */
+static void emit_way_in(struct block *block)
+{
+    bool needs_entrance = block->destination && !block->entrance;
+    const uint8_t *next = block->entrance ?: block->host;
+    if (needs_entrance)
+        emit_entrance(block);
+    emit_jump(&cache.hot, next);
+}
+
 void cache_link(struct cache_exit from, struct block *to)
 {
-    struct exit *exit = live_exit(from);
+    struct exit *exit = live_exit(from, to);
+    if (exit && exit->departs && !to->entrance && has_spare_room())
+        emit_way_in(to);
     if (exit)
         link_exit(exit, to);
 }
 
 void cache_link_indirect(struct block *to)
 {
-    size_t index = to->address % TABLE_COUNT;
-    if (to->is_in_table || (!to->check && cache.cold_start - cache.hot.at < BLOCK_CODE_LIMIT / 2))
+    size_t index = table_index(to);
+    if (to->is_in_table || (!to->check && !has_spare_room()))
         return;
     if (!to->check) {
         emit_check(to);
-        emit_jump(&cache.hot, to->host);
+        emit_way_in(to);
     }
     aim(to->check_distance, cache.table[index]);
     to->is_in_table = true;
@@ -272,11 +348,11 @@ void cache_discard(struct block *block)
 {
     for (; block && !block->is_discarded; block = block->falls_from) {
         block->is_discarded = true;
-        map_remove(&cache.by_key, key_of(block->address, block->fallen_length));
+        map_remove(&cache.by_key, key_of(block));
         for (struct exit *exit = block->incoming; exit; exit = exit->next_incoming)
             aim_exit(exit, NULL);
         if (block->is_in_table)
-            drop_chain(block->address % TABLE_COUNT);
+            drop_chain(table_index(block));
     }
 }
 

@@ -6,6 +6,10 @@
  * its target is translated, the jump is aimed there. Indirect jumps, calls and returns go through a
  * table by the target's low 16 bits, to a chain of checks that end in the runtime too.
  *
+ * If the run tracks calls, a block is reached from another function, or indirectly, only through
+ * its entrance, which puts the shadow stack right. Idle blocks have a table of their own, and no
+ * link leads between them and the others.
+ *
  * Code is never overwritten while another thread may run it, but for those jumps' distances.
  */
 #pragma once
@@ -24,8 +28,9 @@ enum {
     /* By block. */
     EXIT_FIRST = 0,
     EXIT_SECOND,
-    EXIT_STALE,   /* Its code has changed. The registers are as for EXIT_INDIRECT. */
-    EXIT_UNKNOWN, /* It has run an instruction that cannot be counted. */
+    EXIT_STALE,    /* Its code has changed. The registers are as for EXIT_INDIRECT. */
+    EXIT_UNKNOWN,  /* It has run an instruction that cannot be counted. */
+    EXIT_ENTRANCE, /* It has arrived, but the block has not started. */
     EXITS_PER_BLOCK,
 };
 
@@ -37,17 +42,32 @@ struct exit {
     struct exit *next_incoming;
     uint8_t fallen_length; /* Of the branch, if this is the way on from it. */
     bool is_system_call;
+    bool departs; /* It leads to an entrance. */
 };
 
 /* What the spill slots hold within one step: nothing, one register by its number, or these. */
-enum { SPILLS_NONE = NO_REGISTER, SPILLS_RCX_AND_RAX = REGISTER_COUNT, SPILLS_REPEAT };
+enum { SPILLS_NONE = REGISTER_COUNT, SPILLS_RCX_AND_RAX, SPILLS_REPEAT };
+
+/* As x86/access.h has them. All zero unless there are graphs. */
+struct step_costs {
+    uint8_t is_instruction : 1, repeats : 1, reads : 2, writes : 2, branch : 2;
+};
 
 /* One of the program's instructions. At the start of a step, all registers are the program's. */
 struct step {
     int32_t address; /* From the block's. */
     uint16_t host;   /* From the block's. */
-    uint8_t spills;
-    bool is_inexact; /* But for a register or flags that this instruction is about to overwrite. */
+    uint8_t spills : 7;
+    bool is_inexact : 1; /* But for a register or flags that this instruction is about to overwrite.
+                          */
+    struct step_costs costs;
+};
+
+/* What tells blocks apart. */
+struct block_key {
+    uint64_t address;
+    uint8_t fallen_length;
+    bool is_idle; /* It counts nothing, as it runs outside the chosen functions. */
 };
 
 struct block {
@@ -58,9 +78,12 @@ struct block {
     uint8_t step_count;
     uint8_t first_counted; /* The first step at which the counter has been raised. */
     uint8_t fallen_length;
-    bool is_discarded, may_change, is_in_table;
-    bool can_turn; /* Its first exit is a branch whose condition can be inverted. */
+    bool is_idle, is_discarded, may_change, is_in_table;
+    bool counts_fall; /* It adds the branch before it to the graph, as not taken. */
+    bool can_turn;    /* Its first exit is a branch whose condition can be inverted. */
     uint32_t region;
+    uint32_t destination; /* For the shadow stack; 0 if it needs no entrance. */
+    uint8_t *entrance;    /* NULL until it is needed. */
 
     struct exit exits[2];
     struct exit *incoming;
@@ -74,7 +97,7 @@ void cache_init(uint64_t size);
 /* From now on, other threads may be running the code. */
 void cache_share(bool is_shared);
 
-struct block *cache_find(uint64_t address, uint8_t fallen_length);
+struct block *cache_find(struct block_key key);
 
 /* What a thread left by. It is void if the cache has been flushed since. */
 struct cache_exit {
@@ -95,10 +118,10 @@ struct cache_room {
 };
 
 /*
- * Room for the block at `address`, for which the cache is flushed if need be. If it is reached by
+ * Room for a block, for which the cache is flushed if need be. If it is reached by
  * `from`, or by an indirect jump, it is placed so that no jump is needed.
  */
-struct cache_room cache_begin(uint64_t address, uint8_t fallen_length, bool may_change,
+struct cache_room cache_begin(struct block_key key, uint32_t destination, bool may_change,
                               struct cache_exit from, bool is_indirect);
 
 /* Writes the stub that leaves the block by this exit. */

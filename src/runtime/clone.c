@@ -112,6 +112,9 @@ static struct thread *create_child(const struct thread *parent, const struct req
     child->flags = parent->flags;
     child->fs = parent->fs;
     child->pc = parent->pc;
+    if (!request->stack) /* It goes on in its parent's frames. */
+        for (const struct shadow_frame *frame = parent->shadow.base; frame != parent->shadow.top;)
+            *++child->shadow.top = *++frame;
     apply_request(child, request);
     return child;
 }

@@ -1,5 +1,6 @@
 /* What the runtime does each time that a thread leaves translated code. */
 #include "base/map.h"
+#include "runtime/functions.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
 #include "runtime/signals.h"
@@ -43,16 +44,21 @@ static struct arrival leave_cache(struct thread *thread)
     uint32_t region = block ? block->region : 0;
     if (arrival.is_indirect || (block && arrival.from.which > EXIT_SECOND))
         thread->pc = block ? block->address : thread->registers[RAX];
-    if (arrival.is_indirect || (block && arrival.from.which == EXIT_STALE)) {
+    thread->shadow.has_departed = arrival.is_indirect;
+    if (block && arrival.from.which == EXIT_ENTRANCE) {
+        arrival.fallen_length = block->fallen_length;
+    } else if (arrival.is_indirect || (block && arrival.from.which == EXIT_STALE)) {
         arrival.fallen_length = block ? block->fallen_length : 0;
         thread->registers[RCX] = thread->spills[0];
         thread->registers[RAX] = thread->spills[1];
     } else if (block && !ran_unknown) {
         const struct exit *exit = &block->exits[arrival.from.which];
         thread->pc = exit->target;
+        thread->shadow.has_departed = exit->departs;
         arrival.fallen_length = exit->fallen_length;
         arrival.is_system_call = exit->is_system_call;
-        arrival.before_call = (struct cut){true, true, block->step_count - 1, block->counter};
+        arrival.before_call =
+            (struct cut){!block->is_idle, true, block->step_count - 1, block->counter};
         arrival.call_address = block->address + block->steps[block->step_count - 1].address;
     }
     thread->exit = EXIT_AT_PC;
@@ -66,20 +72,49 @@ static struct arrival leave_cache(struct thread *thread)
     return arrival;
 }
 
+/* Does what an entrance does, and gives the thread its first frame if it is time for one. */
+static void track_arrival(struct thread *thread, struct arrival *arrival)
+{
+    struct shadow *shadow = &thread->shadow;
+    const struct code_region *region = regions_find(thread->pc);
+    if (!region)
+        return;
+    struct code_function function = functions_at(region, thread->pc);
+    uint32_t destination = function_destination(&function, thread->pc);
+    uint64_t rsp = thread->registers[RSP];
+    if (shadow->top != shadow->base)
+        shadow_settle(shadow, destination, rsp);
+    if (shadow->top == shadow->base && !tracking.is_selective) {
+        shadow_start(shadow, destination, 0, SHADOW_FOR_EVER);
+    } else if (shadow->top == shadow->base && function.is_chosen) {
+        shadow_start(shadow, destination, signals_stack_floor(thread, rsp), rsp);
+        arrival->fallen_length = 0; /* That branch was not counted. */
+    }
+    shadow->has_departed = false;
+    shadow->site = function_site(&function, thread->pc); /* For a signal that is given here. */
+    if (shadow->is_full)
+        journal_fail(0, 0,
+                     "calls are nested more than %d deep, or made from more than %d places; count "
+                     "without -g and --only",
+                     SHADOW_DEPTH_LIMIT - SHADOW_SPARE_FRAMES, GRAPH_TALLY_LIMIT / 3);
+}
+
 /* Gives NULL if a signal must be delivered first. */
-static const uint8_t *enter_cache(struct thread *thread, const struct arrival *arrival)
+static const uint8_t *enter_cache(struct thread *thread, struct arrival *arrival)
 {
     uint64_t fault = 0;
+    if (tracking_is_on())
+        track_arrival(thread, arrival);
     if (thread->cut.is_due)
         count_cut(thread);
     cache_discard_stale(arrival->from);
     if (thread->has_signal && !arrival->fallen_length)
         return NULL;
 
-    struct block *block = cache_find(thread->pc, arrival->fallen_length);
+    struct block_key key = {thread->pc, arrival->fallen_length, shadow_is_idle(&thread->shadow)};
+    struct block *block = cache_find(key);
     if (!block)
-        block = translate(thread->pc, arrival->fallen_length, arrival->from, arrival->is_indirect,
-                          &fault);
+        block = translate(key, arrival->from, arrival->is_indirect, &fault);
     if (!block) {
         signals_raise_fault(thread, fault);
         return NULL;
@@ -90,7 +125,8 @@ static const uint8_t *enter_cache(struct thread *thread, const struct arrival *a
         cache_link(arrival->from, block);
 
     /* Should a signal come before the block is entered, the branch was still not taken. */
-    thread->entry_cut = (struct cut){arrival->fallen_length != 0, false, 0, block->counter};
+    thread->entry_cut = (struct cut){key.fallen_length && !key.is_idle, false, 0, block->counter};
+    thread->entry_counts_fall = block->counts_fall;
     atomic_store_explicit(&thread->is_in_cache, true, memory_order_relaxed);
     return block->host;
 }
@@ -101,6 +137,8 @@ const uint8_t *dispatch(struct thread *thread)
     if (arrival.is_system_call && !system_call(thread)) {
         thread->pc = arrival.call_address;
         thread->cut = arrival.before_call;
+        if (thread->cut.is_due && tracking.contexts)
+            thread->shadow.graph->pending[GRAPH_INSTRUCTIONS]--;
     }
     for (;; arrival = (struct arrival){0}) {
         runtime_lock();
@@ -115,5 +153,7 @@ const uint8_t *dispatch(struct thread *thread)
 const uint8_t *dispatch_again(struct thread *thread)
 {
     thread->cut = thread->entry_cut;
+    if (thread->entry_counts_fall)
+        thread->shadow.graph->pending[GRAPH_NOT_TAKEN]++;
     return dispatch(thread);
 }

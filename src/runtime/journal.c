@@ -2,6 +2,8 @@
 
 #include "runtime/kernel.h"
 
+#include <fcntl.h>
+#include <linux/futex.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -106,11 +108,28 @@ uint32_t journal_next_counter(void)
     return journal.counters;
 }
 
-uint64_t journal_map_counters(int descriptor, void *place)
+uint64_t journal_map_counters(int descriptor, void *place, uint64_t size)
 {
-    uint64_t offset = atomic_fetch_add(&journal.header->free_offset, COUNTERS_SIZE);
-    map_shared(descriptor, place, offset, COUNTERS_SIZE);
+    uint64_t offset = atomic_fetch_add(&journal.header->free_offset, size);
+    map_shared(descriptor, place, offset, size);
     return offset;
+}
+
+static bool is_followed(int descriptor)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return KERNEL(fcntl, descriptor, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+const struct shared_journal *journal_await_answer(int descriptor, uint32_t region)
+{
+    static const struct timespec patience = {.tv_nsec = 50 * 1000 * 1000};
+    struct shared_journal *own = &journal.header->journals[journal.number];
+    sem_post(&journal.header->bell);
+    uint32_t answered;
+    while ((answered = own->answered) <= region && is_followed(descriptor))
+        KERNEL(futex, &own->answered, FUTEX_WAIT, answered, &patience);
+    return answered == region + 1 ? own : NULL;
 }
 
 static PRINTF_LIKE(4, 0) void add_message(enum record_kind kind, uint64_t address, uint32_t region,

@@ -25,7 +25,10 @@ uint32_t journal_commit(void);
 uint32_t journal_next_counter(void);
 
 /* Maps fresh counters at `place`, and gives their offset in the file. */
-uint64_t journal_map_counters(int descriptor, void *place);
+uint64_t journal_map_counters(int descriptor, void *place, uint64_t size);
+
+/* Waits until asmscope has answered the record of a region. NULL if it never will. */
+const struct shared_journal *journal_await_answer(int descriptor, uint32_t region);
 
 /* `address` is the instruction that it is about, in `region`; or 0. */
 void journal_warn(uint64_t address, uint32_t region, const char *format, ...) PRINTF_LIKE(3, 4);

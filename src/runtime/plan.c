@@ -37,6 +37,16 @@ static bool lift_next(struct plan *plan, size_t *fetched, struct lifted *lifted)
     }
 }
 
+/* A call within a function is one that only wants its return address, as in a retpoline. */
+bool plan_departs(const struct plan *plan, uint64_t target, bool is_call)
+{
+    if (!tracking_is_on())
+        return false;
+    return target < plan->region->start || target >= plan->region->end ||
+           functions_at(plan->region, target).number != plan->function.number ||
+           (is_call && target == plan->function.entry);
+}
+
 static bool can_follow(const struct plan *plan, const struct lifted *lifted, size_t span)
 {
     uint64_t target = lifted->target;
@@ -44,7 +54,8 @@ static bool can_follow(const struct plan *plan, const struct lifted *lifted, siz
            span + 1 < BLOCK_SPAN_LIMIT && !plan->region->may_change &&
            plan->region->start <= target && target < plan->region->end &&
            target - plan->starts[0] + FOLLOW_DISTANCE < 2 * (uint64_t)FOLLOW_DISTANCE &&
-           !cache_find(target, 0);
+           !plan_departs(plan, target, lifted->kind == LIFT_CALL) &&
+           !cache_find((struct block_key){target, 0, plan->is_idle});
 }
 
 /* Trouble is met only at the start of a block, when all that comes before it has run. */
@@ -54,15 +65,18 @@ static bool is_trouble(const struct lifted *lifted)
            lifted->kind == LIFT_INVALID;
 }
 
-void plan_block(struct plan *plan, uint64_t address)
+void plan_block(struct plan *plan, struct block_key key)
 {
+    uint64_t address = key.address;
     plan->region = regions_find(address);
+    plan->function = plan->region ? functions_at(plan->region, address) : (struct code_function){0};
+    plan->is_idle = key.is_idle;
     plan->count = plan->code_size = 0;
     plan->next = plan->starts[0] = address;
     memset(plan->sizes, 0, sizeof plan->sizes);
 
     size_t fetched = 0, span = 0;
-    while (plan->region && plan->count < BLOCK_STEP_LIMIT - 1 && plan->next < plan->region->end) {
+    while (plan->count < BLOCK_STEP_LIMIT - 1 && plan->next < plan->function.end) {
         struct lifted *lifted = &plan->instructions[plan->count];
         bool is_whole = lift_next(plan, &fetched, lifted);
         if (!is_whole && !plan->count)
@@ -77,6 +91,7 @@ void plan_block(struct plan *plan, uint64_t address)
 
         if (can_follow(plan, lifted, span)) {
             plan->next = plan->starts[++span] = lifted->target;
+            plan->function = functions_at(plan->region, plan->next);
             fetched = 0;
         } else if (lifted->kind != LIFT_PLAIN ||
                    (plan->region->may_change && lifted_stores(lifted))) {

@@ -3,11 +3,13 @@
 
 #include "count/shared.h"
 #include "runtime/cache.h"
-#include "runtime/regions.h"
+#include "runtime/functions.h"
 #include "x86/lift.h"
 
 struct plan {
     struct code_region *region;
+    bool is_idle;
+    struct code_function function; /* Its stretch that has the last instruction. */
     struct lifted instructions[BLOCK_STEP_LIMIT];
     size_t count;
     uint64_t next; /* Where the last instruction leads if it does not jump. */
@@ -21,4 +23,7 @@ struct plan {
 
 /* If the plan has no instruction, `next` is the address of the first byte that cannot be fetched.
  */
-void plan_block(struct plan *plan, uint64_t address);
+void plan_block(struct plan *plan, struct block_key key);
+
+/* Whether the shadow stack, or with --only the runtime, must know of a jump or call to there. */
+bool plan_departs(const struct plan *plan, uint64_t target, bool is_call);

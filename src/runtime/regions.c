@@ -1,10 +1,11 @@
 #include "runtime/regions.h"
 
 #include "base/text.h"
-#include "base/vector.h"
 #include "runtime/cache.h"
+#include "runtime/functions.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
+#include "runtime/shadow.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -89,10 +90,12 @@ struct code_region *regions_find(uint64_t address)
     struct record_region *record = journal_reserve(RECORD_REGION, sizeof *record + path_size);
     record->start = region.start;
     record->end = region.end;
-    record->offset = mapping.offset + (region.start - mapping.start);
+    record->offset = region.offset = mapping.offset + (region.start - mapping.start);
     record->inode = mapping.inode;
     memcpy(record->path, mapping.path, path_size);
     region.number = journal_commit();
+    if (tracking_is_on() && *mapping.path)
+        functions_ask(&region);
 
     vector_push(&regions, region);
     memmove(&regions.items[index + 1], &regions.items[index],
@@ -104,9 +107,11 @@ struct code_region *regions_find(uint64_t address)
 void regions_forget(uint64_t start, uint64_t size)
 {
     size_t first = vector_lower_bound(&regions, end, start + 1), end = first;
-    for (; size && end < regions.count && regions.items[end].start < start + size; end++)
+    for (; size && end < regions.count && regions.items[end].start < start + size; end++) {
+        vector_deinit(&regions.items[end].spans);
         for (struct block *block = regions.items[end].blocks; block; block = block->next_in_region)
             cache_discard(block);
+    }
     if (end == first)
         return;
     memmove(&regions.items[first], &regions.items[end],

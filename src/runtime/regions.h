@@ -5,14 +5,16 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/vector.h"
+#include "count/call_graph.h"
 
 struct code_region {
     uint64_t start, end;
+    uint64_t offset; /* In its file. */
     uint32_t number; /* In the journal. */
     bool may_change; /* It is writable or shared, so its bytes can change without a system call. */
     struct block *blocks;
+    VECTOR(struct function_span) spans; /* See functions.h. */
 };
 
 /* NULL if the address is not executable. */

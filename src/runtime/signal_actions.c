@@ -104,3 +104,9 @@ long signals_set_stack(struct thread *thread, uint64_t wanted_address, uint64_t 
                ? 0
                : -EFAULT;
 }
+
+uint64_t signals_stack_floor(const struct thread *thread, uint64_t rsp)
+{
+    uint64_t start = (uintptr_t)thread->signal_stack.ss_sp;
+    return rsp - start < thread->signal_stack.ss_size ? start : 0;
+}

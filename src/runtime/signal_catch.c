@@ -6,7 +6,7 @@
  * program's instructions, or into the runtime. So no block need be unlinked, and a loop that never
  * leaves the cache is interrupted too.
  */
-#include "runtime/cache.h"
+#include "runtime/costs.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
 #include "runtime/signals.h"
@@ -39,11 +39,14 @@ static void leave_at(struct thread *thread, greg_t *registers, const struct bloc
                      const struct step *step)
 {
     size_t executed = step ? step - block->steps : 0;
-    if (step && step->spills == SPILLS_REPEAT)
-        *thread_counter(thread, block->counter + 1) -= registers[REG_RCX];
+    uint64_t iterations = step && step->spills == SPILLS_REPEAT ? registers[REG_RCX] : 0;
+    if (iterations)
+        *thread_counter(thread, block->counter + 1) -= iterations;
     thread->pc = block->address + (step ? step->address : 0);
-    thread->cut =
-        (struct cut){true, step && executed >= block->first_counted, executed, block->counter};
+    thread->cut = (struct cut){!block->is_idle, step && executed >= block->first_counted, executed,
+                               block->counter};
+    if (thread->cut.is_due && tracking.contexts)
+        costs_cut(thread, block, thread->cut, iterations);
     thread->exit = EXIT_AT_PC;
     registers[REG_RIP] = (greg_t)switch_enter;
 }
@@ -57,7 +60,7 @@ static bool settle(struct thread *thread, greg_t *registers)
     else if (switch_leave_start <= host && host < switch_leave_end)
         registers[REG_RIP] = (greg_t)switch_leave_abandon;
     if (!cache_holds(host))
-        return true;
+        return host < switch_arrive_start || host >= switch_arrive_end;
 
     const struct block *block = cache_block_at(host);
     const struct step *step = step_at(block, host);

@@ -107,6 +107,7 @@ static bool enter_handler(struct thread *thread, const struct signal_action *act
     describe(thread, &frame);
     if (!write_vectors(thread, vectors) || !switch_copy(pointer_to(address), &frame, sizeof frame))
         return false;
+    shadow_enter_signal(&thread->shadow, signals_stack_floor(thread, address), address);
     if (stack.ss_flags & AUTO_DISARM)
         thread->signal_stack = (stack_t){.ss_flags = SS_DISABLE};
     thread->pc = action->handler;
@@ -208,6 +209,7 @@ void signals_return(struct thread *thread)
         raise_own(thread, SI_KERNEL, 0);
         return;
     }
+    shadow_leave_signal(&thread->shadow, thread->registers[RSP]);
     greg_t *registers = frame.machine.gregs;
     for (int reg = 0; reg < RIP; reg++)
         thread->registers[reg] = *signals_register_in(registers, reg);

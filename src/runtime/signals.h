@@ -42,6 +42,9 @@ long signals_set_stack(struct thread *thread, uint64_t wanted, uint64_t former);
 /* What sigaltstack would say of the program's stack if rsp were `rsp`. */
 stack_t signals_stack_at(const struct thread *thread, uint64_t rsp);
 
+/* The start of the program's signal stack if `rsp` is on it, or 0. */
+uint64_t signals_stack_floor(const struct thread *thread, uint64_t rsp);
+
 /* signal_catch.c */
 
 void signals_catch(int number, siginfo_t *information, void *context);

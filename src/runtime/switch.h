@@ -10,6 +10,14 @@ extern uint64_t runtime_fs;
  */
 void switch_enter(void);
 
+/*
+ * Called by a block's entrance, on the runtime's stack, with an exit number and then a destination
+ * pushed. It calls shadow_arrive and keeps all registers and flags; or it takes that exit. A signal
+ * that is caught between the two labels comes too late for this choice.
+ */
+void switch_arrive(void);
+extern const uint8_t switch_arrive_start[], switch_arrive_end[];
+
 /* Calls `begin` on the thread's own stack, and then dispatch. */
 _Noreturn void switch_start(struct thread *thread, void (*begin)(struct thread *));
 

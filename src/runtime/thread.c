@@ -1,5 +1,6 @@
 #include "runtime/thread.h"
 
+#include "runtime/contexts.h"
 #include "runtime/group.h"
 #include "runtime/journal.h"
 #include "runtime/kernel.h"
@@ -11,7 +12,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
-/* A thread's memory: a guard page, these three, the structure, and the counters. */
+/* A thread's memory: a guard page, these three, the structure, counters, graph and frames. */
 enum { STACK_SIZE = 128 << 10, SIGNAL_STACK_SIZE = 64 << 10, VECTORS_ROOM = 4096 };
 enum { BEFORE_THREAD = PAGE_BYTES + STACK_SIZE + SIGNAL_STACK_SIZE + VECTORS_ROOM };
 
@@ -46,17 +47,29 @@ void thread_reset_vectors(struct thread *thread)
     ((struct _fpstate *)thread->vectors)->mxcsr = DEFAULT_MXCSR;
 }
 
+static uint64_t shared_size(void)
+{
+    return COUNTERS_SIZE + graph_size(tracking.contexts);
+}
+
 static struct thread *free_thread(void)
 {
     for (struct thread *thread = all_threads; thread; thread = thread->next)
         if (thread->is_free)
             return thread;
-    uint8_t *memory = kernel_reserve(0, BEFORE_THREAD + THREAD_SIZE + COUNTERS_SIZE, PROT_NONE);
+    uint64_t before_frames = BEFORE_THREAD + THREAD_SIZE + shared_size();
+    uint64_t frames_size = tracking_is_on() ? SHADOW_DEPTH_LIMIT * sizeof(struct shadow_frame) : 0;
+    uint8_t *memory = kernel_reserve(0, before_frames + frames_size, PROT_NONE);
     if (!memory)
         return NULL;
     KERNEL(mprotect, memory + PAGE_BYTES, BEFORE_THREAD + THREAD_SIZE - PAGE_BYTES,
            PROT_READ | PROT_WRITE);
     struct thread *thread = (struct thread *)(memory + BEFORE_THREAD);
+    if (frames_size) {
+        KERNEL(mprotect, memory + before_frames, frames_size, PROT_READ | PROT_WRITE);
+        thread->shadow.base = (struct shadow_frame *)(memory + before_frames);
+        thread->shadow.base->rsp = UINT64_MAX;
+    }
     thread->next = all_threads;
     return all_threads = thread;
 }
@@ -70,6 +83,8 @@ struct thread *thread_create(struct task_group *group)
     uint8_t *vectors = (uint8_t *)thread - VECTORS_ROOM;
     *thread = (struct thread){
         .enter = switch_enter,
+        .arrive = switch_arrive,
+        .shadow = {.top = thread->shadow.base, .base = thread->shadow.base},
         .self = thread,
         .stack_top = vectors - SIGNAL_STACK_SIZE,
         .vectors = vectors,
@@ -86,7 +101,10 @@ void thread_begin(struct thread *thread)
     __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
     stack_t signal_stack = {.ss_sp = thread->stack_top, .ss_size = SIGNAL_STACK_SIZE};
     KERNEL(sigaltstack, &signal_stack);
-    uint64_t offset = journal_map_counters(thread->group->descriptor, thread_counter(thread, 0));
+    uint64_t offset =
+        journal_map_counters(thread->group->descriptor, thread_counter(thread, 0), shared_size());
+    if (tracking.contexts)
+        contexts_init(&thread->shadow, (struct graph *)((uint8_t *)thread + THREAD_GRAPH));
 
     struct record_thread *record = journal_reserve(RECORD_THREAD, sizeof *record);
     record->process_id = thread->process_id = KERNEL(getpid);

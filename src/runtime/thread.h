@@ -6,6 +6,7 @@
 
 /* The offsets that switch.S uses. */
 #define THREAD_REGISTERS 0
+#define THREAD_RSP 56
 #define THREAD_FLAGS 128
 #define THREAD_FS 136
 #define THREAD_SPILLS 144
@@ -17,6 +18,8 @@
 #define THREAD_STACK_TOP 192
 #define THREAD_VECTORS 200
 #define THREAD_IS_FREE 208
+#define THREAD_ARRIVE 216
+#define THREAD_SHADOW 224
 #define THREAD_SIZE 4096
 
 /* The x87, SSE, AVX and AVX-512 state: all that the runtime's own code may change. */
@@ -28,6 +31,8 @@
 #ifndef __ASSEMBLER__
 
 #include "base/registers.h"
+#include "count/shared.h"
+#include "runtime/shadow.h"
 
 #include <signal.h>
 #include <stdatomic.h>
@@ -63,6 +68,8 @@ struct thread {
     uint8_t *stack_top;
     uint8_t *vectors; /* The program's, as xsave writes them. */
     volatile uint32_t is_free;
+    void (*arrive)(void);
+    struct shadow shadow;
 
     uint64_t pc; /* The program's next instruction. */
     atomic_bool is_in_cache;
@@ -72,8 +79,9 @@ struct thread {
     struct caught_signal signal;
     uint64_t resent; /* Signals that came while it had one, and are to be sent again. */
     struct cut cut;
-    struct cut entry_cut; /* What is due if the block that it is about to enter does not start. */
-    stack_t signal_stack; /* As the program has set it. */
+    struct cut entry_cut;   /* What is due if the block that it is about to enter does not start. */
+    bool entry_counts_fall; /* As that block has it. */
+    stack_t signal_stack;   /* As the program has set it. */
 
     struct task_group *group;
     struct thread *next;
@@ -82,7 +90,8 @@ struct thread {
     const char **exec_arguments; /* Kept here, since after a vfork the memory stays the parent's. */
 };
 
-_Static_assert(offsetof(struct thread, flags) == THREAD_FLAGS &&
+_Static_assert(offsetof(struct thread, registers[RSP]) == THREAD_RSP &&
+                   offsetof(struct thread, flags) == THREAD_FLAGS &&
                    offsetof(struct thread, fs) == THREAD_FS &&
                    offsetof(struct thread, spills) == THREAD_SPILLS &&
                    offsetof(struct thread, exit) == THREAD_EXIT &&
@@ -93,8 +102,13 @@ _Static_assert(offsetof(struct thread, flags) == THREAD_FLAGS &&
                    offsetof(struct thread, stack_top) == THREAD_STACK_TOP &&
                    offsetof(struct thread, vectors) == THREAD_VECTORS &&
                    offsetof(struct thread, is_free) == THREAD_IS_FREE &&
+                   offsetof(struct thread, arrive) == THREAD_ARRIVE &&
+                   offsetof(struct thread, shadow.departure) == THREAD_SHADOW && BY_RETURN == 0 &&
                    sizeof(struct thread) <= THREAD_SIZE,
                "switch.S must agree");
+
+/* Where the graph lies, if there is one. */
+enum { THREAD_GRAPH = THREAD_SIZE + COUNTERS_SIZE };
 
 static inline struct thread *thread_self(void)
 {

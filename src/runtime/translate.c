@@ -1,8 +1,8 @@
 #include "runtime/translate.h"
 
+#include "runtime/costs.h"
 #include "runtime/journal.h"
 #include "runtime/plan.h"
-#include "runtime/thread.h"
 
 enum { WORD = sizeof(uint64_t), SPILL_0 = THREAD_SPILLS, SPILL_1 = THREAD_SPILLS + WORD };
 
@@ -11,6 +11,9 @@ struct translator {
     struct cache_room room;
     struct block *block;
     struct emitter *out;
+    bool has_costs;
+    struct block_costs costs;
+    struct step_costs step_costs[BLOCK_STEP_LIMIT];
 };
 
 static uint64_t end_of(const struct lifted *lifted)
@@ -23,16 +26,36 @@ static struct step *begin_step(struct translator *translator, uint64_t address)
     struct block *block = translator->block;
     struct step *step = &translator->room.steps[block->step_count++];
     *step = (struct step){(int32_t)(address - block->address), translator->out->at - block->host,
-                          SPILLS_NONE};
+                          SPILLS_NONE, .costs = translator->step_costs[step - block->steps]};
     return step;
+}
+
+/* With NO_REGISTER for `scratch`, it changes the flags instead. */
+static void emit_raise(struct emitter *out, int32_t slot, int32_t amount, enum reg scratch)
+{
+    if (scratch != NO_REGISTER) {
+        emit_load(out, scratch, slot);
+        emit_offset(out, scratch, scratch, amount);
+        emit_store(out, slot, scratch);
+    } else if (amount == 1) {
+        emit_increment(out, slot);
+    } else {
+        emit_add(out, slot, amount);
+    }
 }
 
 static void emit_count_with(struct translator *translator, enum reg scratch)
 {
-    int32_t slot = counter_slot(translator->block->counter);
-    emit_load(translator->out, scratch, slot);
-    emit_offset(translator->out, scratch, scratch, 1);
-    emit_store(translator->out, slot, scratch);
+    const uint32_t *amounts = translator->costs.amounts;
+    emit_raise(translator->out, counter_slot(translator->block->counter), 1, scratch);
+    for (int cost = 0; cost < GRAPH_CALLS; cost++)
+        if (amounts[cost])
+            emit_raise(translator->out, cost_slot(cost), (int32_t)amounts[cost], scratch);
+}
+
+static bool frees_flags(const struct lifted *lifted)
+{
+    return lifted->ignores_flags && (lifted->ignores_carry || !tracking.contexts);
 }
 
 static bool is_indirect(const struct lifted *lifted)
@@ -49,7 +72,7 @@ static bool is_indirect(const struct lifted *lifted)
 static size_t place_of_count(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->instructions[i].ignores_flags)
+        if (frees_flags(&plan->instructions[i]))
             return i;
     for (size_t i = 0; i < plan->count; i++)
         if (plan->instructions[i].ignored_register != NO_REGISTER)
@@ -60,8 +83,8 @@ static size_t place_of_count(const struct plan *plan)
 /* Returns whether it has changed something that the instruction is about to overwrite. */
 static bool emit_count(struct translator *translator, const struct lifted *before)
 {
-    if (before->ignores_flags) {
-        emit_increment(translator->out, counter_slot(translator->block->counter));
+    if (frees_flags(before)) {
+        emit_count_with(translator, NO_REGISTER);
     } else if (before->ignored_register != NO_REGISTER) {
         emit_count_with(translator, before->ignored_register);
     } else {
@@ -117,10 +140,48 @@ static void emit_copy(struct emitter *out, const struct lifted *lifted, struct s
     emit_load(out, base, SPILL_0);
 }
 
+static const struct lifted *last_of(const struct plan *plan)
+{
+    return &plan->instructions[plan->count - 1];
+}
+
+/* The runtime sees to where a system call leads. */
+static bool departs(const struct plan *plan, uint64_t target)
+{
+    return !plan->is_idle && last_of(plan)->kind != LIFT_SYSTEM_CALL &&
+           plan_departs(plan, target, last_of(plan)->kind == LIFT_CALL);
+}
+
+static bool jumps_always(const struct lifted *lifted)
+{
+    return lifted->kind == LIFT_JUMP || lifted->kind == LIFT_CALL ||
+           lifted->kind == LIFT_TRANSACTION;
+}
+
+/* Tells the entrance that the last instruction may lead to how control came there. */
+static void emit_departure(struct translator *translator, const struct lifted *last)
+{
+    const struct plan *plan = translator->plan;
+    bool has_target =
+        jumps_always(last) || last->kind == LIFT_BRANCH || last->kind == LIFT_RCX_BRANCH;
+    if (!is_indirect(last) && !(has_target && departs(plan, last->target)) &&
+        (jumps_always(last) || !departs(plan, end_of(last))))
+        return;
+    bool is_call = last->kind == LIFT_CALL || last->kind == LIFT_INDIRECT_CALL;
+    emit_store_number(translator->out, offsetof(struct thread, shadow.departure),
+                      is_call                     ? BY_CALL
+                      : last->kind == LIFT_RETURN ? BY_RETURN
+                                                  : plan->function.number);
+    if (last->kind != LIFT_RETURN)
+        emit_store_number(translator->out, offsetof(struct thread, shadow.site),
+                          function_site(&plan->function, last->address));
+}
+
 static struct exit *add_exit(struct translator *translator, unsigned which, uint64_t target)
 {
     struct exit *exit = &translator->block->exits[which];
-    *exit = (struct exit){target, .stub = cache_emit_stub(translator->block, which)};
+    *exit = (struct exit){target, .stub = cache_emit_stub(translator->block, which),
+                          .departs = departs(translator->plan, target)};
     return exit;
 }
 
@@ -166,19 +227,28 @@ static void emit_indirect(struct translator *translator, const struct lifted *li
     emit_jump_by_table(out, translator->room.table, RCX);
 }
 
-/* Adds rcx to the counter of iterations, or takes it off: x - y is ~(~x + y). */
-static void emit_iterations(struct translator *translator, bool takes_off)
+/* Adds rcx to a slot so many times, or takes it off, by way of rax: x - y is ~(~x + y). */
+static void emit_rcx_sum(struct emitter *out, int32_t slot, unsigned times, bool takes_off)
 {
-    struct emitter *out = translator->out;
-    int32_t slot = counter_slot(translator->block->counter + 1);
-    emit_store(out, SPILL_0, RAX);
+    if (!times)
+        return;
     emit_load(out, RAX, slot);
     if (takes_off)
         emit_complement(out, RAX);
-    emit_sum(out, RAX, RAX, RCX);
+    for (; times; times--)
+        emit_sum(out, RAX, RAX, RCX);
     if (takes_off)
         emit_complement(out, RAX);
     emit_store(out, slot, RAX);
+}
+
+static void emit_iterations(struct translator *translator, const struct step *step, bool takes_off)
+{
+    struct emitter *out = translator->out;
+    emit_store(out, SPILL_0, RAX);
+    emit_rcx_sum(out, counter_slot(translator->block->counter + 1), 1, takes_off);
+    emit_rcx_sum(out, cost_slot(GRAPH_READS), step->costs.reads, takes_off);
+    emit_rcx_sum(out, cost_slot(GRAPH_WRITES), step->costs.writes, takes_off);
     emit_load(out, RAX, SPILL_0);
 }
 
@@ -188,12 +258,24 @@ static void emit_repeat(struct translator *translator, const struct lifted *lift
     struct emitter *out = translator->out;
     if (lifted->has_short_addresses)
         emit_low_bits(out, RCX, RCX, 32);
-    emit_iterations(translator, false);
+    emit_iterations(translator, step, false);
     step->host = out->at - translator->block->host;
     step->spills = SPILLS_REPEAT;
     lifted_emit(lifted, out);
     if (lifted->may_stop_early)
-        emit_iterations(translator, true);
+        emit_iterations(translator, step, true);
+}
+
+/* The next block counts a branch as not taken, unless that may be another function's. */
+static void emit_way_on(struct translator *translator, const struct lifted *branch)
+{
+    if (translator->has_costs && end_of(branch) == translator->plan->function.end) {
+        emit_store(translator->out, SPILL_0, RAX);
+        emit_raise(translator->out, cost_slot(GRAPH_NOT_TAKEN), 1, RAX);
+        emit_load(translator->out, RAX, SPILL_0);
+        translator->block->can_turn = false;
+    }
+    emit_exit(translator, EXIT_SECOND, end_of(branch))->fallen_length = branch->length;
 }
 
 static void emit_conditional(struct translator *translator, const struct lifted *lifted)
@@ -203,12 +285,12 @@ static void emit_conditional(struct translator *translator, const struct lifted 
     if (lifted->kind == LIFT_BRANCH) {
         taken->distance = emit_branch(out, lifted->condition, taken->stub);
         translator->block->can_turn = true;
-        emit_exit(translator, EXIT_SECOND, end_of(lifted))->fallen_length = lifted->length;
+        emit_way_on(translator, lifted);
         return;
     }
     emit_bytes(out, lifted->bytes, lifted->length);
     uint8_t *skip_end = out->at;
-    emit_exit(translator, EXIT_SECOND, end_of(lifted))->fallen_length = lifted->length;
+    emit_way_on(translator, lifted);
     land(out, skip_end);
     taken->distance = emit_jump(out, taken->stub);
 }
@@ -241,7 +323,10 @@ static bool emit_instruction(struct translator *translator, const struct lifted 
         emit_exit(translator, EXIT_FIRST, end_of(lifted))->is_system_call = true;
         return false;
     case LIFT_REPEAT:
-        emit_repeat(translator, lifted, step);
+        if (translator->plan->is_idle)
+            lifted_emit(lifted, out);
+        else
+            emit_repeat(translator, lifted, step);
         return true;
     case LIFT_UNKNOWN:
         /* The program may only be asking whether the processor has it. */
@@ -260,9 +345,9 @@ static bool emit_instruction(struct translator *translator, const struct lifted 
 static void emit_block(struct translator *translator)
 {
     const struct plan *plan = translator->plan;
-    const struct lifted *last = &plan->instructions[plan->count - 1];
+    const struct lifted *last = last_of(plan);
     bool goes_on = true;
-    translator->block->first_counted = place_of_count(plan);
+    translator->block->first_counted = plan->is_idle ? BLOCK_STEP_LIMIT : place_of_count(plan);
     if (plan->region->may_change)
         emit_comparison(translator);
     for (const struct lifted *lifted = plan->instructions; lifted <= last; lifted++) {
@@ -270,12 +355,13 @@ static void emit_block(struct translator *translator)
                           emit_count(translator, lifted);
         struct step *step = begin_step(translator, lifted->address);
         step->is_inexact = is_inexact;
+        if (lifted == last && translator->block->destination)
+            emit_departure(translator, last);
         goes_on = emit_instruction(translator, lifted, step);
     }
     if (!goes_on)
         return;
-    bool jumps =
-        last->kind == LIFT_JUMP || last->kind == LIFT_CALL || last->kind == LIFT_TRANSACTION;
+    bool jumps = jumps_always(last);
     /* A trap reports the address after it, which must therefore be a step. */
     if (!jumps)
         begin_step(translator, plan->next);
@@ -298,11 +384,23 @@ static void record_block(const struct plan *plan, const struct block *block)
     }
 }
 
-struct block *translate(uint64_t address, uint8_t fallen_length, struct cache_exit from,
-                        bool is_indirect_target, uint64_t *fault)
+static void find_costs(struct translator *translator, const struct code_function *first)
+{
+    struct block *block = translator->block;
+    block->counts_fall = block->fallen_length && block->address != first->start;
+    translator->costs.amounts[GRAPH_NOT_TAKEN] = block->counts_fall;
+    for (size_t i = 0; i < translator->plan->count; i++) {
+        translator->step_costs[i] = costs_of_instruction(&translator->plan->instructions[i]);
+        costs_add_step(&translator->costs, translator->step_costs[i]);
+    }
+}
+
+struct block *translate(struct block_key key, struct cache_exit from, bool is_indirect_target,
+                        uint64_t *fault)
 {
     static struct plan plan;
-    plan_block(&plan, address);
+    uint64_t address = key.address;
+    plan_block(&plan, key);
     if (!plan.count) {
         *fault = plan.next;
         return NULL;
@@ -314,16 +412,22 @@ struct block *translate(uint64_t address, uint8_t fallen_length, struct cache_ex
         journal_warn(address, plan.region->number,
                      "these bytes are no known instruction, so the program got SIGILL for them");
 
+    struct code_function first = functions_at(plan.region, address);
+    uint32_t destination =
+        tracking_is_on() && !key.is_idle ? function_destination(&first, address) : 0;
     struct translator translator = {
-        &plan,
-        cache_begin(address, fallen_length, plan.region->may_change, from, is_indirect_target)};
+        &plan, cache_begin(key, destination, plan.region->may_change, from, is_indirect_target),
+        .has_costs = tracking.contexts && !key.is_idle};
     struct block *block = translator.block = translator.room.block;
     translator.out = translator.room.hot;
     block->counter = journal_next_counter();
     block->region = plan.region->number;
     block->next_in_region = plan.region->blocks;
     plan.region->blocks = block;
-    record_block(&plan, block);
+    if (!key.is_idle)
+        record_block(&plan, block);
+    if (translator.has_costs)
+        find_costs(&translator, &first);
     emit_block(&translator);
     cache_end(block);
     return block;

@@ -8,5 +8,5 @@
 #include "runtime/cache.h"
 
 /* NULL if no instruction can be fetched there; `*fault` is then the first byte that is missing. */
-struct block *translate(uint64_t address, uint8_t fallen_length, struct cache_exit from,
-                        bool is_indirect_target, uint64_t *fault);
+struct block *translate(struct block_key key, struct cache_exit from, bool is_indirect_target,
+                        uint64_t *fault);

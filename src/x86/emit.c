@@ -75,9 +75,26 @@ void emit_store_number(struct emitter *out, int32_t slot, uint32_t number)
     emit_number(out, (int32_t)number);
 }
 
+void emit_load_number(struct emitter *out, enum reg reg, int32_t slot)
+{
+    emit_on_slot(out, prefix(REX, reg, RAX, RAX), 0x8b, low(reg), slot);
+}
+
 void emit_increment(struct emitter *out, int32_t slot)
 {
     emit_on_slot(out, WIDE, 0xff, 0, slot);
+}
+
+void emit_add(struct emitter *out, int32_t slot, int32_t number)
+{
+    bool is_short = number == (int8_t)number;
+    emit_on_slot(out, WIDE, is_short ? 0x83 : 0x81, 0, slot);
+    emit_bytes(out, &number, is_short ? sizeof(int8_t) : sizeof number);
+}
+
+void emit_call_through(struct emitter *out, int32_t slot)
+{
+    emit_on_slot(out, REX, 0xff, 2, slot);
 }
 
 void emit_jump_through(struct emitter *out, int32_t slot)

@@ -25,8 +25,11 @@ static inline void emit_bytes(struct emitter *out, const void *bytes, size_t siz
 void emit_store(struct emitter *out, int32_t slot, enum reg reg);
 void emit_load(struct emitter *out, enum reg reg, int32_t slot);
 void emit_store_number(struct emitter *out, int32_t slot, uint32_t number); /* 32 bits. */
+void emit_load_number(struct emitter *out, enum reg reg, int32_t slot);     /* Also. */
 void emit_increment(struct emitter *out, int32_t slot);                     /* Changes flags. */
+void emit_add(struct emitter *out, int32_t slot, int32_t number); /* Changes flags, carry too. */
 void emit_jump_through(struct emitter *out, int32_t slot);
+void emit_call_through(struct emitter *out, int32_t slot);
 
 void emit_constant(struct emitter *out, enum reg reg, uint64_t value);
 void emit_offset(struct emitter *out, enum reg to, enum reg from, int32_t offset);

@@ -169,6 +169,9 @@ void x86_lift(struct bytes code, uint64_t address, struct lifted *lifted)
     lifted->may_stop_early = decoded.attributes & (ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE);
     lifted->has_short_addresses = decoded.address_width != 64;
     lifted->ignores_flags = ignores_flags(decoded.mnemonic);
+    lifted->ignores_carry =
+        decoded.mnemonic != ZYDIS_MNEMONIC_ADC && decoded.mnemonic != ZYDIS_MNEMONIC_SBB &&
+        decoded.mnemonic != ZYDIS_MNEMONIC_INC && decoded.mnemonic != ZYDIS_MNEMONIC_DEC;
     lifted->is_relative = decoded.attributes & ZYDIS_ATTRIB_HAS_MODRM && raw->modrm.mod == 0 &&
                           raw->modrm.rm == RM_RIP && raw->disp.size;
     lifted->operand_address = end + raw->disp.value;
