@@ -7,6 +7,7 @@ from bench.measure import (ASMSCOPE, Figure, Target, alternate, run, seconds, se
                            time_ratio)
 
 COUNT = f"{ASMSCOPE} count --"
+COUNT_GRAPH = f"{ASMSCOPE} count -g --"
 CALLGRIND = "valgrind --tool=callgrind --dump-instr=yes"
 
 
@@ -30,13 +31,15 @@ def bench_speed() -> Iterator[Figure]:
 
 def bench_callgrind() -> Iterator[Figure]:
     """Callgrind takes up to a minute for each program, and so runs each once."""
-    leads, peaks = {}, {}
+    leads, graph_leads, peaks = {}, {}, {}
     for name, command in inputs.suite().items():
         their_time, their_peak = seconds_and_megabytes(f"{CALLGRIND} {command}")
         ours = [seconds_and_megabytes(f"{COUNT} {command}") for _ in range(3)]
         leads[name] = [their_time / time for time, _ in ours]
+        graph_leads[name] = [their_time / seconds(f"{COUNT_GRAPH} {command}") for _ in range(3)]
         peaks[name] = [peak / their_peak for _, peak in ours]
     yield over_suite("wall time, Callgrind's over ours", leads, ("at least", 20))
+    yield over_suite("wall time, Callgrind's over ours with -g", graph_leads, ("at least", 8))
     yield over_suite("peak memory of the largest process, ours over Callgrind's", peaks,
                      ("under", 1))
 
