@@ -105,6 +105,22 @@ static void add_entries_from_code(struct cutter *cutter, const struct range *ran
     }
 }
 
+static uint64_t size_of(const range_table *ranges)
+{
+    uint64_t size = 0;
+    vector_each (range, ranges)
+        size += range->end - range->start;
+    return size;
+}
+
+/* A huge compiled library has only its start-up code in gaps, which the sweep cuts well enough. */
+static bool is_worth_searching(const struct cutter *cutter)
+{
+    enum { HUGE_CODE = 8 << 20, START_UP_CODE = 512 };
+    return size_of(&cutter->gaps) > START_UP_CODE ||
+           size_of(&cutter->boundaries->declared) < HUGE_CODE;
+}
+
 static void find_entries(struct cutter *cutter)
 {
     struct module *module = cutter->boundaries->module;
@@ -119,8 +135,9 @@ static void find_entries(struct cutter *cutter)
     vector_each (pointer, &module_pointers(module)->inner)
         if (pointer->target % 16 == 0)
             add_entry(cutter, pointer->target);
-    vector_each (range, &cutter->boundaries->declared)
-        add_entries_from_code(cutter, range, true);
+    if (is_worth_searching(cutter))
+        vector_each (range, &cutter->boundaries->declared)
+            add_entries_from_code(cutter, range, true);
     vector_each (gap, &cutter->gaps)
         add_entries_from_code(cutter, gap, false);
     addresses_sort_unique(&cutter->entries);
