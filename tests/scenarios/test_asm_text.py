@@ -88,9 +88,9 @@ def test_instances_are_told_apart_and_merged_functions_say_so():
 
 def test_source_and_lines():
     path = text_of(*GCC)
-    assert "find.cc:22  result += *factor" in asmscope("asm", path, "scale", "--source").stdout
-    [function] = functions(path, "find.cc:38")
-    assert {i["line"] for i in function["instructions"]} == {38}
+    assert "find.cc:28  result += *factor" in asmscope("asm", path, "scale", "--source").stdout
+    [function] = functions(path, "find.cc:50")
+    assert {i["line"] for i in function["instructions"]} == {50}
     assert [constant["data"] for constant in function["constants"]] == [['.string "three"']]
     assert "no line information" in asmscope("asm", BY_HAND, "count", "--source").stderr
 
@@ -99,7 +99,7 @@ def test_source_and_lines():
     (GCC, "aply", "did you mean app::apply?"),
     (GCC, "puts", "defined elsewhere"),
     (GCC, "0x40", "has no addresses"),
-    (GCC, "find.cc:1", "the nearest line with code is find.cc:11"),
+    (GCC, "find.cc:1", "the nearest line with code is find.cc:13"),
     (GCC, "ind.cc:22", "no code from a file named ind.cc"),
     (RUST, "inlined_away", "inlined everywhere"),
     (RUST_LIBRARY, "find.rs:6", "compile it with -g"),

@@ -88,6 +88,11 @@ def test_wall_shows_threads_that_slept_before_it_began():
 def test_a_stopped_process_stays_stopped():
     """It ends by a kill, since even untraced its epoll_wait would fail after a stop."""
     with serving(status=-signal.SIGKILL) as server:
+        def has_spun():
+            """By the ticks of user time, which are the twelfth field after the name."""
+            return int(Path(f"/proc/{server.pid}/stat").read_text().split(")")[-1].split()[11]) > 3
+
+        wait_until(has_spun)
         server.send_signal(signal.SIGSTOP)
 
         def is_stopped():
