@@ -118,8 +118,12 @@ static void timeouts(void)
     setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_usec = 1},
                sizeof(struct timeval));
     for (int round = 0; round < rounds; round++) {
-        for (int i = 0; i < 50; i++)
+        for (int i = 0; i < 50; i++) {
+            for (volatile int work = 0; work < 20000;
+                 work++) /* Only a running thread is sampled. */
+                continue;
             EXPECT(sigtimedwait(&none, NULL, &brief) < 0 && errno == EAGAIN);
+        }
         EXPECT(epoll_wait(poller, &(struct epoll_event){0}, 1, 1) == 0);
         EXPECT(recv(ends[0], received, 1, 0) < 0 && errno == EAGAIN);
     }
