@@ -121,7 +121,9 @@ def test_without_the_code_a_step_is_a_guess(announced):
 
 @pytest.mark.parametrize("option", ["--perf-basic-prof", "--perf-prof"])
 def test_node(option, announced):
-    Path("spin.js").write_text(SCRIPT)
+    # A map has no code bytes, so the process must outlast a recorder that lags.
+    linger = "\nsetTimeout(() => {}, 4000)\n" if option == "--perf-basic-prof" else ""
+    Path("spin.js").write_text(SCRIPT + linger)
     announced(record(need("node"), option, "--no-turbo-inlining", "spin.js"))
     stacks = stacks_where(lambda frames: "spin " in frames[-1])
     assert stacks.total() > 300
